@@ -1,0 +1,3 @@
+from sokuyaku.cli import main
+
+main(prog_name="sokuyaku")

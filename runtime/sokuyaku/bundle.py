@@ -1,0 +1,192 @@
+"""The bundle format: a folder with a manifest, a tokenizer, ONNX graphs and one weights file."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import msgspec
+
+from sokuyaku.errors import BundleError, SokuyakuError
+
+FORMAT_VERSION = 1
+MANIFEST_NAME = "manifest.json"
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+TokenId = Annotated[int, msgspec.Meta(ge=0)]
+Precision = Literal["int8", "fp32"]
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A stored structure, in which a misspelt key is an error."""
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Markers(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """What tells the model a language. A direction joins its source's markers and its target's."""
+
+    prompt: str = ""  # text in front of the sentence, such as T5's task prefix
+    before: tuple[TokenId, ...] = ()
+    after: tuple[TokenId, ...] = ()
+    start: tuple[TokenId, ...] = ()  # what the decoder reads before its first free choice
+
+
+class JsonVocabulary(Record, frozen=True, kw_only=True, tag="tokenizers", tag_field="kind"):
+    """A file of the tokenizers library, for both sides."""
+
+    file: str
+
+
+class PieceVocabulary(Record, frozen=True, kw_only=True, tag="sentencepiece", tag_field="kind"):
+    """SentencePiece models that only cut and join; JSON tables give the pieces their ids."""
+
+    source_model: str
+    target_model: str
+    source_ids: str
+    target_ids: str
+
+
+class Profile(Record, frozen=True, kw_only=True):
+    """How to talk to a model. It passes unchanged from a checkpoint into its bundles."""
+
+    name: str
+    origin: str
+    licence: str
+    credit: str = ""
+    vocabulary: JsonVocabulary | PieceVocabulary
+    end_id: TokenId
+    unknown_id: TokenId | None
+    sources: dict[str, Markers]
+    targets: dict[str, Markers]
+    max_source_tokens: Positive  # longer sentences are cut; markers are not counted
+    beam: Positive
+    length_penalty: float
+
+
+class State(Record, frozen=True, kw_only=True):
+    """A tensor that lasts from step to step.
+
+    A "memory" is an output of the encoder, with a row for each sentence. A "cache" is
+    [hypotheses, heads, capacity, head size], and the step writes it in place through `output`.
+    """
+
+    name: str
+    role: Literal["memory", "cache"]
+    output: str = ""
+    heads: int = 0
+    head_size: int = 0
+
+
+class Graphs(Record, frozen=True, kw_only=True):
+    encoder: str
+    step: str
+    states: tuple[State, ...]
+
+
+class StoredFile(Record, frozen=True, kw_only=True):
+    size: int
+    sha256: str
+
+    @classmethod
+    def measure(cls, path: Path) -> Self:
+        with path.open("rb") as stream:
+            return cls(size=path.stat().st_size, sha256=hashlib.file_digest(stream, "sha256").hexdigest())
+
+
+class KnownTranslation(Record, frozen=True, kw_only=True):
+    """The model's raw, greedy output when the bundle was written."""
+
+    source: str
+    target: str
+    text: str
+    translation: str
+
+
+class Manifest(Record, frozen=True, kw_only=True):
+    format_version: int
+    profile: Profile
+    architecture: dict[str, Any]  # for export alone: the runtime knows no architecture
+    precision: Precision
+    weights: str
+    fused: Graphs
+    files: dict[str, StoredFile]
+    known_translations: tuple[KnownTranslation, ...] = ()
+    scores: dict[str, float] = {}
+
+
+class _Version(msgspec.Struct):
+    format_version: Positive
+
+
+def read_record(path: Path, kind: type[R], newest: int, error: type[SokuyakuError]) -> R:
+    """Read a JSON record. Its version comes first, since a newer one may have other fields."""
+    try:
+        data = path.read_bytes()
+        version = msgspec.json.decode(data, type=_Version).format_version
+        if version > newest:
+            raise error(
+                f"{path} has format version {version}, but this sokuyaku reads up to {newest}; upgrade it."
+            )
+        return msgspec.json.decode(data, type=kind)
+    except OSError as cause:
+        raise error(f"{path} cannot be read: {cause.strerror}.") from cause
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+        raise error(f"{path} is damaged: {cause}.") from cause
+
+
+def write_record(path: Path, record: Record) -> None:
+    path.write_bytes(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+
+
+def vocabulary_files(profile: Profile) -> set[str]:
+    return set(msgspec.structs.astuple(profile.vocabulary))
+
+
+def is_plain_name(name: str) -> bool:
+    """Whether a name stays in its folder on every system. Windows has the most ways to leave."""
+    return name not in ("", "..") and "\0" not in name and PureWindowsPath(name).name == name
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """A bundle whose files are all there, whole."""
+
+    folder: Path
+    manifest: Manifest
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not (folder / MANIFEST_NAME).is_file():
+            raise BundleError(
+                f"{folder} has no {MANIFEST_NAME}, so it is not a whole bundle; "
+                "copy it again, or make one with `sokuyaku import` or `sokuyaku export`."
+            )
+        manifest = read_record(folder / MANIFEST_NAME, Manifest, FORMAT_VERSION, BundleError)
+        used = {
+            manifest.weights,
+            manifest.fused.encoder,
+            manifest.fused.step,
+            *vocabulary_files(manifest.profile),
+        }
+        for name in sorted(used | set(manifest.files)):
+            if not is_plain_name(name):
+                raise BundleError(
+                    f"{folder / MANIFEST_NAME} names {name!r}, which is outside the bundle's folder."
+                )
+            if name not in manifest.files:
+                raise BundleError(f"{folder / MANIFEST_NAME} uses {name} but has no checksum for it.")
+            _check_file(folder / name, manifest.files[name])
+        return cls(folder, manifest)
+
+
+def _check_file(path: Path, expected: StoredFile) -> None:
+    if not path.is_file():
+        raise BundleError(f"{path} is missing; copy the bundle again.")
+    # A size is not enough: some copy tools reserve the whole file first, then fill it.
+    found = StoredFile.measure(path)
+    if found.size != expected.size:
+        raise BundleError(f"{path} has {found.size:,} bytes, not {expected.size:,}; copy the bundle again.")
+    if found != expected:
+        raise BundleError(f"{path} does not match its checksum; copy the bundle again.")

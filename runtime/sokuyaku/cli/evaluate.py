@@ -1,0 +1,47 @@
+"""`sokuyaku eval`."""
+
+from pathlib import Path
+
+import click
+import msgspec
+
+from sokuyaku import Translator
+from sokuyaku.cli.decoding import decoding_flags, progress_bar
+from sokuyaku.scoring import score_translations
+from sokuyaku.text.files import read_aligned
+
+
+@click.command("eval")
+@click.option("--source", required=True, type=click.Path(path_type=Path), help="Sentences, one a line.")
+@click.option(
+    "--reference", required=True, type=click.Path(path_type=Path), help="Their translations, line by line."
+)
+@decoding_flags
+@click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
+def eval_command(
+    source: Path,
+    reference: Path,
+    source_language: str | None,
+    target_language: str | None,
+    model: str,
+    beam: int | None,
+    length_penalty: float | None,
+    threads: int | None,
+    no_split: bool,
+    as_json: bool,
+) -> None:
+    """Translate a file and print its BLEU and chrF, with sacrebleu's signatures."""
+    sources, references = zip(*read_aligned(source, reference), strict=True)
+    with (
+        Translator(model, source=source_language, target=target_language, threads=threads) as translator,
+        progress_bar(len(sources)) as bar,
+    ):
+        results = translator.translate_batch(
+            sources, beam=beam, length_penalty=length_penalty, split=not no_split, progress=bar.update
+        )
+    scores = score_translations([result.text for result in results], references, translator.target)
+    if as_json:
+        click.echo(msgspec.json.encode(scores).decode())
+    else:
+        for score in scores:
+            click.echo(f"{score.name} {score.score:.2f}  {score.signature}")

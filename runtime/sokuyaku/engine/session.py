@@ -1,0 +1,74 @@
+"""The one importer of ONNX Runtime."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sokuyaku.errors import BundleError
+
+# Its telemetry is on by default, and only this, before the import, stops the first event.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+Array = NDArray[Any]
+_FATAL_ONLY = 4
+
+
+def _failure(path: Path, cause: Exception) -> BundleError:
+    # ONNX Runtime's exceptions share no base class, and their messages run over several lines.
+    return BundleError(f"ONNX Runtime cannot run {path}: {' '.join(str(cause).split())}")
+
+
+class Session:
+    """A loaded graph. Any number of threads may run it at once."""
+
+    def __init__(self, path: Path, threads: int, spin_between_runs: bool = False) -> None:
+        self.path = path
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _FATAL_ONLY
+        options.intra_op_num_threads = threads
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        # Shapes change from run to run, so a remembered layout would only pile up.
+        options.enable_mem_pattern = False
+        # On x86 without VNNI the default int8 kernel saturates. This setting changes nothing elsewhere.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        if spin_between_runs:
+            options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
+        else:
+            options.add_session_config_entry("session.force_spinning_stop", "1")
+        try:
+            self.native = onnxruntime.InferenceSession(
+                path, options, ["CPUExecutionProvider"], enable_fallback=0
+            )
+        except Exception as cause:
+            raise _failure(path, cause) from cause
+
+    def run(self, outputs: Sequence[str], inputs: Mapping[str, Array]) -> list[Array]:
+        try:
+            return list(self.native.run(outputs, inputs))
+        except Exception as cause:
+            raise _failure(self.path, cause) from cause
+
+
+class Binding:
+    """A session tied to arrays that it reads and writes in place, run after run."""
+
+    def __init__(self, session: Session, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> None:
+        self._session = session
+        self._arrays = inputs, outputs  # ONNX Runtime holds only their addresses
+        self._binding = session.native.io_binding()
+        for bind, arrays in (self._binding.bind_input, inputs), (self._binding.bind_output, outputs):
+            for name, array in arrays.items():
+                assert array.flags.c_contiguous
+                bind(name, "cpu", 0, np.dtype(array.dtype).type, array.shape, array.ctypes.data)
+
+    def run(self) -> None:
+        try:
+            self._session.native.run_with_iobinding(self._binding)
+        except Exception as cause:
+            raise _failure(self._session.path, cause) from cause

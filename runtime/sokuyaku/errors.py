@@ -1,0 +1,43 @@
+"""Every error that a user can cause."""
+
+
+class SokuyakuError(Exception):
+    """The base of them all. The message is one line that names the cause."""
+
+
+class BundleError(SokuyakuError):
+    """A bundle is missing, damaged or of a newer format."""
+
+
+class LanguageError(SokuyakuError):
+    """The model does not translate the languages asked for."""
+
+
+class OptionError(SokuyakuError, ValueError):
+    """An argument is out of range or of the wrong type."""
+
+
+class InputError(SokuyakuError):
+    """A text or a text file cannot be read."""
+
+
+class OutputError(SokuyakuError):
+    """A result cannot be written where it was asked for."""
+
+
+class CheckpointError(SokuyakuError):
+    """A checkpoint cannot be found, read or converted."""
+
+
+class TrainingError(SokuyakuError):
+    """A recipe is wrong, or a run cannot start or go on."""
+
+
+class MissingExtraError(SokuyakuError):
+    """The job needs a package that the plain install leaves out."""
+
+    def __init__(self, job: str, package: str, extra: str) -> None:
+        super().__init__(
+            f'{job} needs {package}, which is not installed; run pip install ".[{extra}]" in a clone of '
+            f'sokuyaku, or pip install "sokuyaku[{extra}] @ git+URL" with its repository\'s URL.'
+        )

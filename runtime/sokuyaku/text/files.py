@@ -1,0 +1,89 @@
+"""Reads text files as people save them."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import chardet
+
+from sokuyaku.errors import InputError
+
+MAX_CHARACTERS = 10_000_000  # in one text, or one line of a stream
+_CHUNK_BYTES = 1 << 18
+# Given every encoding to choose from, a detector misreads short files.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_UNPACKERS: dict[str, Callable[[bytes], bytes]] = {
+    ".bz2": bz2.decompress,
+    ".gz": gzip.decompress,
+    ".xz": lzma.decompress,
+}
+
+
+def detect_encoding(data: bytes, name: str) -> str:
+    encoding = chardet.detect(
+        data,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="utf-8",
+        max_bytes=len(data) + 1,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16, CP932 or Windows-1252; save it as UTF-8.")
+    # The rest of a stream that starts in ASCII is most likely UTF-8.
+    return "utf-8" if encoding == "ascii" else encoding
+
+
+def read_text(path: Path) -> str:
+    """The file's text, unpacked, with every line end as a line feed."""
+    try:
+        data = _UNPACKERS.get(path.suffix.lower(), bytes)(path.read_bytes())
+        return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data, str(path))).read()
+    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error) as cause:
+        raise InputError(f"{path} cannot be read: {getattr(cause, 'strerror', None) or cause}.") from cause
+
+
+def read_aligned(first: Path, second: Path) -> list[tuple[str, str]]:
+    """Pair the lines of two files. Empty lines at the end of a file do not count."""
+    # Not splitlines: it also cuts at form feeds and U+2028, which would shift one side.
+    left, right = (read_text(path).rstrip().split("\n") for path in (first, second))
+    for path, lines in (first, left), (second, right):
+        if lines == [""]:
+            raise InputError(f"{path} is empty.")
+    if len(left) != len(right):
+        raise InputError(
+            f"{first} has {len(left):,} lines but {second} has {len(right):,}; "
+            "each line must have its translation on the same line of the other file."
+        )
+    return [(one.strip(), other.strip()) for one, other in zip(left, right, strict=True)]
+
+
+def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[list[str]]:
+    """Yield the lines that have arrived: one at a time from a person, thousands from a file."""
+    chunk = stream.read1(_CHUNK_BYTES)
+    encoding = encoding or detect_encoding(chunk, name)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    pending, count = "", 0
+    while True:
+        try:
+            *lines, pending = (pending + decoder.decode(chunk, final=not chunk)).split("\n")
+        except UnicodeError as cause:
+            raise InputError(
+                f"{name} is not {encoding} somewhere from line {count + 1:,} on; name its encoding with --encoding."
+            ) from cause
+        if pending and not chunk:
+            lines.append(pending)
+        if lines:
+            yield lines
+        if not chunk:
+            return
+        count += len(lines)
+        if len(pending) > MAX_CHARACTERS:
+            raise InputError(
+                f"Line {count + 1:,} of {name} has over {MAX_CHARACTERS:,} characters; break it up."
+            )
+        chunk = stream.read1(_CHUNK_BYTES)
