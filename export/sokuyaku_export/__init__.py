@@ -1,0 +1,1 @@
+"""Turns checkpoints, trained here or imported, into bundles. Needs no torch."""

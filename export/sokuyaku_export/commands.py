@@ -1,0 +1,61 @@
+"""`sokuyaku import` and `sokuyaku export`."""
+
+from pathlib import Path
+from typing import get_args
+
+import click
+
+from sokuyaku.bundle import Manifest, Precision
+from sokuyaku_export.export import check_destination, export_bundle, load_checkpoint
+from sokuyaku_export.importers import import_checkpoint
+
+_output = click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(path_type=Path),
+    metavar="BUNDLE",
+    help="The folder to write.",
+)
+_precision = click.option(
+    "--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True
+)
+
+
+@click.command("import")
+@click.argument("location", metavar="SOURCE")
+@_output
+@_precision
+@click.option(
+    "--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it."
+)
+@click.option("--to", "target", metavar="CODES", help="The target language, likewise.")
+@click.option("--prompt", default="", help="Text that the model expects before each sentence.")
+def import_command(
+    location: str, output: Path, precision: Precision, source: str | None, target: str | None, prompt: str
+) -> None:
+    """Make a bundle from a T5, Marian, M2M100 or NLLB checkpoint.
+
+    SOURCE is a folder, or a Hugging Face hub id to download.
+    """
+    check_destination(output)  # before a long download
+    _report(output, export_bundle(import_checkpoint(location, source, target, prompt), output, precision))
+
+
+@click.command("export")
+@click.argument("run", type=click.Path(path_type=Path))
+@_output
+@_precision
+def export_command(run: Path, output: Path, precision: Precision) -> None:
+    """Make a bundle from a training run's latest checkpoint, or from another bundle."""
+    _report(output, export_bundle(load_checkpoint(run), output, precision))
+
+
+def _report(output: Path, manifest: Manifest) -> None:
+    megabytes = sum(file.size for file in manifest.files.values()) / 1e6
+    click.echo(
+        f"Wrote {output}: {manifest.precision}, {megabytes:.1f} MB, licence {manifest.profile.licence}",
+        err=True,
+    )
+    for known in manifest.known_translations:
+        click.echo(f"  {known.source}-{known.target}: {known.text} -> {known.translation}", err=True)

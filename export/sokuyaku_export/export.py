@@ -1,0 +1,150 @@
+"""From a checkpoint to a bundle, and back."""
+
+import math
+from collections.abc import Mapping
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from sokuyaku import Translator
+from sokuyaku.atomic import staged
+from sokuyaku.bundle import (
+    FORMAT_VERSION,
+    MANIFEST_NAME,
+    Bundle,
+    Graphs,
+    KnownTranslation,
+    Manifest,
+    Precision,
+    Profile,
+    StoredFile,
+    write_record,
+)
+from sokuyaku.errors import BundleError, CheckpointError, OutputError
+from sokuyaku_export.architecture import Architecture
+from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
+from sokuyaku_export.graphs.transformer import build_encoder, build_step
+from sokuyaku_export.weights_file import read_weights, write_weights
+
+_SAMPLES = {
+    "en": "The weather is nice today.",
+    "ja": "今日は天気が良いです。",
+    "de": "Das Wetter ist heute schön.",
+    "es": "Hoy hace buen tiempo.",
+    "fr": "Il fait beau aujourd'hui.",
+}
+_KNOWN_DIRECTIONS = 3
+
+
+def export_bundle(
+    checkpoint: Checkpoint,
+    destination: Path,
+    precision: Precision = "int8",
+    scores: Mapping[str, float] | None = None,
+) -> Manifest:
+    """Write a bundle. It takes its name, replacing an older bundle there, only after it has decoded."""
+    check_destination(destination)
+    for name, tensor in checkpoint.weights.items():
+        if not np.isfinite(tensor).all():
+            raise CheckpointError(f"The weight {name} holds NaN or infinity, so the checkpoint is damaged.")
+    with staged(destination) as folder:
+        folder.mkdir()
+        manifest = _write_files(checkpoint, folder, precision)
+        try:
+            known = _decode_samples(folder, checkpoint.profile)
+        except BundleError as cause:
+            reason = str(cause).replace(f"{folder}", destination.name)
+            raise CheckpointError(
+                f"The weights do not fit the checkpoint's configuration: {reason}"
+            ) from cause
+        manifest = msgspec.structs.replace(manifest, known_translations=known, scores=dict(scores or {}))
+        write_record(folder / MANIFEST_NAME, manifest)
+    return manifest
+
+
+def check_destination(destination: Path) -> None:
+    """Refuse to replace anything but an empty folder or a bundle with nothing else in it."""
+    if not destination.exists():
+        return
+    if destination.is_dir():
+        present = {path.name for path in destination.iterdir()}
+        try:
+            if not present or present == {MANIFEST_NAME, *Bundle.open(destination).manifest.files}:
+                return
+        except BundleError:
+            pass
+    raise OutputError(
+        f"{destination} exists and is not simply a bundle, so it is left alone; choose another name."
+    )
+
+
+def load_checkpoint(folder: Path) -> Checkpoint:
+    """Read a training run's latest checkpoint, or turn a bundle back into one."""
+    if (folder / DESCRIPTION_NAME).is_file():
+        return Checkpoint.load(folder)
+    if not (folder / MANIFEST_NAME).is_file():
+        raise CheckpointError(
+            f"{folder} is neither a training run with a checkpoint nor a bundle; "
+            "for a transformers checkpoint, use `sokuyaku import`."
+        )
+    manifest = Bundle.open(folder).manifest
+    try:
+        architecture = msgspec.convert(manifest.architecture, Architecture)
+    except msgspec.ValidationError as cause:
+        raise CheckpointError(
+            f"{folder} has an architecture that this sokuyaku does not know: {cause}."
+        ) from cause
+    profile = manifest.profile
+    return Checkpoint(
+        architecture, profile, read_weights(folder / manifest.weights), read_vocabulary(folder, profile)
+    )
+
+
+def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision) -> Manifest:
+    tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
+    step, states = build_step(checkpoint.architecture, tensors)
+    graphs = Graphs(encoder="encoder.onnx", step="step.onnx", states=tuple(states))
+    files = {graphs.encoder: build_encoder(checkpoint.architecture, tensors), graphs.step: step}
+    for name, content in (checkpoint.vocabulary | files).items():
+        (folder / name).write_bytes(content)
+    manifest = Manifest(
+        format_version=FORMAT_VERSION,
+        profile=checkpoint.profile,
+        architecture=msgspec.to_builtins(checkpoint.architecture),
+        precision=precision,
+        weights=WEIGHTS_NAME,
+        fused=graphs,
+        files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir())},
+    )
+    write_record(folder / MANIFEST_NAME, manifest)
+    return manifest
+
+
+def _decode_samples(folder: Path, profile: Profile) -> tuple[KnownTranslation, ...]:
+    def samples_first(languages: Mapping[str, object]) -> list[str]:
+        return [
+            *(code for code in _SAMPLES if code in languages),
+            *(code for code in languages if code not in _SAMPLES),
+        ]
+
+    directions = (
+        (source, target)
+        for source in samples_first(profile.sources)
+        for target in samples_first(profile.targets)
+        if source != target
+    )
+    known = []
+    for source, target in islice(directions, _KNOWN_DIRECTIONS):
+        text = _SAMPLES.get(source, _SAMPLES["en"])
+        with Translator(folder, source=source, target=target, threads=1) as translator:
+            result = translator.translate(text, beam=1, raw=True)
+        if not math.isfinite(result.score):
+            raise CheckpointError(
+                f"Decoding {text!r} gave the score {result.score}, so the checkpoint is damaged."
+            )
+        known.append(KnownTranslation(source=source, target=target, text=text, translation=result.text))
+    if not known:
+        raise CheckpointError("The source and target languages are the same; name two with --from and --to.")
+    return tuple(known)

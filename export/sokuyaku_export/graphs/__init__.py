@@ -1,0 +1,1 @@
+"""Builds ONNX graphs directly: a trace would freeze shapes and could not place fused operators."""

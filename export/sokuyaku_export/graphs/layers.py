@@ -1,0 +1,137 @@
+"""The parts of a Transformer layer that the encoder and the decoder step share.
+
+Activations are [rows, 1, width]. The rows of one sentence are adjacent: its tokens in the encoder,
+its beams in the step.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import onnx_ir as ir
+
+from sokuyaku_export.architecture import Architecture, position_waves, relative_buckets
+from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
+from sokuyaku_export.graphs.products import Rows, linear, look_up, prepare
+
+
+@dataclass(frozen=True)
+class Stream:
+    """The residual stream, `base + pending`. The sum waits so that it can fuse with the next norm."""
+
+    base: Value
+    pending: Value | None = None
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What attention reads."""
+
+    keys: Value  # [sentences, heads, head size, length], already scaled
+    values: Value  # [sentences, heads, length, head size]
+    bias: Value  # added to the scores; hides padding
+
+
+class Layers:
+    def __init__(self, graph: Builder, architecture: Architecture, sentences: Value) -> None:
+        self.graph, self.architecture = graph, architecture
+        self._head_shape = graph.op(
+            "Concat", sentences, [-1, architecture.heads, architecture.head_size], axis=0
+        )
+
+    def embed(self, table: str, ids: Value, positions: Value) -> Stream:
+        """ids: [sentences or rows, length]. positions: [length]."""
+        graph, architecture = self.graph, self.architecture
+        x = look_up(graph, table, ids)
+        if architecture.embedding_scale != 1:
+            x = graph.op("Mul", x, architecture.embedding_scale)
+        if architecture.positions != "relative":
+            frequencies, phases = position_waves(architecture)
+            column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
+            x = graph.op(
+                "Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases))
+            )
+        return Stream(graph.op("Reshape", x, [-1, 1, architecture.width]))
+
+    def position_bias(self, stack: str, queries: Value, keys: Value) -> Value | None:
+        """T5's bias between two lists of positions: [1, heads, queries, keys]."""
+        if self.architecture.positions != "relative":
+            return None
+        graph, reach, name = self.graph, self.architecture.relative_distance, f"{stack}.position_bias"
+        buckets = relative_buckets(
+            np.arange(-reach, reach + 1), graph.weight_shape(name)[0], reach, stack == "encoder"
+        )
+        by_offset = graph.op(
+            "Unsqueeze", graph.op("Transpose", graph.op("Gather", graph.weight(name), buckets)), [0]
+        )
+        offsets = graph.op("Sub", keys, graph.op("Unsqueeze", queries, [1]))
+        places = graph.op("Clip", graph.op("Add", offsets, reach), 0, 2 * reach)
+        return graph.op("Gather", by_offset, places, axis=2)
+
+    def residual(self, name: str, x: Stream, sublayer: Callable[[str, Rows], Rows]) -> Stream:
+        graph, norm_first = self.graph, self.architecture.norm_first
+        with graph.scope(name):
+            entering, skipped = self._norm(f"{name}.norm", x) if norm_first else (x.base, x.base)
+            x = Stream(skipped, linear(graph, f"{name}.output", sublayer(name, prepare(graph, entering))))
+            return x if norm_first else Stream(self._norm(f"{name}.norm", x)[0])
+
+    def finish(self, stack: str, x: Stream) -> Value:
+        return self._norm(f"{stack}.norm", x)[0] if self.architecture.norm_first else x.base
+
+    def feed_forward(self, name: str, rows: Rows) -> Rows:
+        graph = self.graph
+        hidden = linear(graph, f"{name}.input", rows)
+        if f"{name}.gate.weight" in graph.tensors:
+            return prepare(
+                graph, graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden)
+            )
+        if self.architecture.activation == "relu":
+            return prepare(graph, hidden, rectify=True)
+        return prepare(graph, self._activate(hidden))
+
+    def query_key_value(self, name: str, rows: Rows) -> list[Value]:
+        joined = linear(self.graph, f"{name}.query_key_value", rows)
+        return self.graph.node("Split", [joined], 3, axis=2, num_outputs=3)
+
+    def remember(self, keys: Value, values: Value, bias: Value) -> Memory:
+        if self.architecture.attention_scale != 1:
+            keys = self.graph.op("Mul", keys, self.architecture.attention_scale)
+        return Memory(self._by_head(keys, [0, 2, 3, 1]), self._by_head(values, [0, 2, 1, 3]), bias)
+
+    def attend(self, queries: Value, memory: Memory) -> Rows:
+        graph = self.graph
+        # Beams ride in the query axis, so the source's keys and values are never copied per beam.
+        scores = graph.op("MatMul", self._by_head(queries, [0, 2, 1, 3]), memory.keys)
+        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("Add", scores, memory.bias)), memory.values)
+        row_shape = [-1, 1, self.architecture.heads * self.architecture.head_size]
+        return prepare(graph, graph.op("Reshape", graph.op("Transpose", mixed, perm=[0, 2, 1, 3]), row_shape))
+
+    def _by_head(self, x: Value, order: list[int]) -> Value:
+        # [rows, 1, width] -> [sentences, rows of a sentence, heads, head size] -> `order`
+        return self.graph.op("Transpose", self.graph.op("Reshape", x, self._head_shape), perm=order)
+
+    def _activate(self, x: Value) -> Value:
+        match self.architecture.activation:
+            case "relu":
+                return self.graph.op("Relu", x)
+            case "gelu":
+                return self.graph.op("Gelu", x, domain=CONTRIB)
+            case "gelu_tanh":
+                return self.graph.op("FastGelu", x, domain=CONTRIB)
+            case "swish":
+                return self.graph.op("QuickGelu", x, domain=CONTRIB, alpha=1.0)
+
+    def _norm(self, name: str, x: Stream) -> tuple[Value, Value]:
+        """The stream normalised, and the stream itself."""
+        graph, epsilon, rms = self.graph, self.architecture.norm_epsilon, self.architecture.norm == "rms"
+        weights = [graph.weight(f"{name}.{part}") for part in (["weight"] if rms else ["weight", "bias"])]
+        if x.pending is None:
+            return graph.op(
+                "RMSNormalization" if rms else "LayerNormalization", x.base, *weights, epsilon=epsilon
+            ), x.base
+        kind = "SkipSimplifiedLayerNormalization" if rms else "SkipLayerNormalization"
+        normalised, mean, deviation, total = graph.node(
+            kind, [x.pending, x.base, *weights], 4, CONTRIB, epsilon=epsilon
+        )
+        mean.name = deviation.name = ""
+        return normalised, total

@@ -1,0 +1,59 @@
+"""Matrix products and table lookups, in int8 or fp32 as the weights are stored.
+
+Activations are [rows, 1, width], with a row for each token or hypothesis.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import onnx_ir as ir
+
+from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
+from sokuyaku_export.weights_file import SCALE_SUFFIX
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Activations made ready to multiply, perhaps by several matrices."""
+
+    values: Value
+    scale: Value | None = None
+    zero_point: int = 0
+
+
+def prepare(graph: Builder, x: Value, rectify: bool = False) -> Rows:
+    """Quantise the rows if the weights are int8, after a ReLU if `rectify`."""
+    if "embedding.weight" + SCALE_SUFFIX not in graph.tensors:
+        return Rows(graph.op("Relu", x) if rectify else x)
+    # Each row has its own scale. With one for the batch, a translation would change with its neighbours.
+    # From a zero point of 0 every negative value saturates, so the ReLU is free and gains a bit.
+    zero_point, levels = (0, 255) if rectify else (128, 127)
+    peak = graph.op("ReduceMax", x if rectify else graph.op("Abs", x), [2])
+    scale = graph.op("Mul", graph.op("Max", peak, 1e-20), 1 / levels)
+    values = graph.op("QuantizeLinear", graph.op("Div", x, scale), 1.0, np.uint8(zero_point))
+    return Rows(values, scale, zero_point)
+
+
+def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | None) -> Value:
+    if rows.scale is None:
+        return graph.op("MatMul", rows.values, matrix)
+    inputs = rows.values, matrix, rows.scale, matrix_scale, np.uint8(rows.zero_point)
+    return graph.op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+
+
+def linear(graph: Builder, name: str, rows: Rows) -> Value:
+    scale = graph.optional_weight(f"{name}.weight{SCALE_SUFFIX}")
+    product = multiply(graph, rows, graph.weight(f"{name}.weight"), scale)
+    # MatMulIntegerToFloat would add its own bias before it applied the rows' scales.
+    bias = graph.optional_weight(f"{name}.bias")
+    return product if bias is None else graph.op("Add", product, bias)
+
+
+def look_up(graph: Builder, table: str, ids: Value) -> Value:
+    """The table's rows, in the shape of `ids` plus a last axis."""
+    vectors = graph.op("Gather", graph.weight(table), ids)
+    scales = graph.optional_weight(table + SCALE_SUFFIX)
+    if scales is None:
+        return vectors
+    scales = graph.op("Gather", graph.op("Unsqueeze", scales, [1]), ids)
+    return graph.op("Mul", graph.op("Cast", vectors, to=ir.DataType.FLOAT), scales)

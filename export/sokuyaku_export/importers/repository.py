@@ -1,0 +1,94 @@
+"""The files of a transformers checkpoint. From the hub, only those that are read are downloaded."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import huggingface_hub
+import ml_dtypes  # noqa: F401  (teaches numpy, and so safetensors, bfloat16)
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from sokuyaku.bundle import is_plain_name
+from sokuyaku.errors import CheckpointError
+from sokuyaku_export.checkpoint import Weights
+from sokuyaku_export.importers.pickled import read_pickled
+
+T = TypeVar("T")
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class _Shards(msgspec.Struct):
+    weight_map: dict[str, str]
+
+
+class Repository:
+    def __init__(self, location: str) -> None:
+        self.location = location
+        folder = Path(location).expanduser()
+        self._folder = folder if folder.is_dir() else None
+        if self._folder:
+            # A bundle is passed on, so it does not record where its maker keeps things.
+            self.name = self.origin = folder.resolve().name
+            self._files = {path.name for path in folder.iterdir() if path.is_file()}
+        elif _HUB_ID.fullmatch(location):
+            self.name, self.origin = location.partition("/")[2], f"https://huggingface.co/{location}"
+            self._files = set(self._ask_hub(lambda: huggingface_hub.list_repo_files(location)))
+        else:
+            raise CheckpointError(f"{location} is neither a folder nor a hub id such as google-t5/t5-small.")
+
+    def has(self, name: str) -> bool:
+        return name in self._files
+
+    def path(self, name: str) -> Path:
+        if not (self.has(name) and is_plain_name(name)):
+            raise CheckpointError(
+                f"{self.location} has no {name}, so it is not a whole transformers checkpoint."
+            )
+        if self._folder:
+            return self._folder / name
+        return Path(self._ask_hub(lambda: huggingface_hub.hf_hub_download(self.location, name)))
+
+    def read(self, name: str, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self.path(name).read_text("utf-8-sig"), type=kind)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+            raise CheckpointError(f"{name} in {self.location} cannot be used: {cause}.") from cause
+
+    def settings(self, name: str, required: bool = False) -> dict[str, Any]:
+        return self.read(name, dict[str, Any]) if required or self.has(name) else {}
+
+    def licence(self) -> str:
+        card = self.path("README.md").read_text("utf-8-sig", "replace") if self.has("README.md") else ""
+        found = re.search(r"^license:\s*(?:- )?[\"']?([\w.+-]+)", card, re.MULTILINE)
+        return found[1] if found else "unknown"
+
+    def tensors(self) -> Weights:
+        for name, read in ("model.safetensors", _read_safetensors), ("pytorch_model.bin", read_pickled):
+            if self.has(name):
+                return read(self.path(name))
+            if self.has(index := f"{name}.index.json"):
+                shards = sorted(set(self.read(index, _Shards).weight_map.values()))
+                return {key: tensor for shard in shards for key, tensor in read(self.path(shard)).items()}
+        raise CheckpointError(f"{self.location} has neither model.safetensors nor pytorch_model.bin.")
+
+    def _ask_hub(self, request: Callable[[], T]) -> T:
+        try:
+            return request()
+        except Exception as cause:  # the hub client's errors and those of its HTTP library
+            reason = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
+            raise CheckpointError(
+                f"{self.location} is not a folder here, and the hub did not give it: {reason}."
+            ) from cause
+
+
+def _read_safetensors(path: Path) -> Weights:
+    try:
+        return {
+            name: tensor.astype(np.float32, copy=False)
+            for name, tensor in safetensors.numpy.load_file(path).items()
+        }
+    except (safetensors.SafetensorError, TypeError) as cause:
+        raise CheckpointError(f"{path} is damaged or half-copied: {cause}.") from cause

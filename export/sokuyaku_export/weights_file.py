@@ -1,0 +1,62 @@
+"""A bundle's weights: one safetensors file, which every graph reads in place as ONNX external data.
+
+Tensors keep their checkpoint names. The layers' matrices are transposed to [inputs, outputs], as
+ONNX multiplies them. In int8, each matrix and table has a scale for every output or token.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx_ir as ir
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from sokuyaku.bundle import Precision
+from sokuyaku_export.checkpoint import Weights
+
+SCALE_SUFFIX = "_scale"
+_TYPES = {"F32": ir.DataType.FLOAT, "I8": ir.DataType.INT8}
+
+
+def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
+    return np.ascontiguousarray(tensor.T if ".layers." in name else tensor)
+
+
+def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[str, ir.ExternalTensor]:
+    """Write the file, and return a reference to each tensor in it."""
+    stored: dict[str, NDArray[Any]] = {}
+    for name, tensor in weights.items():
+        if precision == "int8" and tensor.ndim == 2 and name.endswith(".weight"):
+            scale = np.maximum(np.abs(tensor).max(axis=1) / np.float32(127), np.float32(1e-20))
+            stored[name + SCALE_SUFFIX] = scale
+            stored[name] = _turned(name, np.rint(tensor / scale[:, None]).astype(np.int8))
+        else:
+            stored[name] = _turned(name, tensor)
+    content = safetensors.numpy.save(stored)
+    path.write_bytes(content)
+    # The library does not give offsets. The format is a 64-bit size, a JSON header of that size, then data.
+    start = 8 + int.from_bytes(content[:8], "little")
+    return {
+        name: ir.ExternalTensor(
+            path.name,
+            start + entry["data_offsets"][0],
+            stored[name].nbytes,
+            _TYPES[entry["dtype"]],
+            shape=ir.Shape(entry["shape"]),
+            name=name,
+        )
+        for name, entry in json.loads(content[8:start]).items()
+    }
+
+
+def read_weights(path: Path) -> Weights:
+    stored = safetensors.numpy.load_file(path)
+    weights = {
+        name: _turned(name, tensor) for name, tensor in stored.items() if not name.endswith(SCALE_SUFFIX)
+    }
+    return {
+        name: tensor * stored[name + SCALE_SUFFIX][:, None] if tensor.dtype == np.int8 else tensor
+        for name, tensor in weights.items()
+    }
