@@ -1,0 +1,1 @@
+"""Model definitions: the teacher-forced forward pass only. Decoding belongs to the runtime."""

@@ -1,0 +1,171 @@
+"""The Transformer (Vaswani et al., 2017). Parameter names are the checkpoint's names."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from sokuyaku_export.architecture import Architecture, position_waves
+
+_ACTIVATIONS = {
+    "relu": nn.ReLU(),
+    "gelu": nn.GELU(),
+    "gelu_tanh": nn.GELU("tanh"),
+    "swish": nn.SiLU(),
+}
+
+
+class Residual(nn.Module):
+    """A sublayer with its skip connection and its norm, which comes before it or after the sum."""
+
+    def __init__(self, architecture: Architecture, inner_width: int, dropout: float) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.norm = nn.LayerNorm(architecture.width, architecture.norm_epsilon)
+        self.output = nn.Linear(inner_width, architecture.width)
+        self.dropout = nn.Dropout(dropout)
+
+    def inner(self, x: Tensor, *context: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def forward(self, x: Tensor, *context: Tensor) -> Tensor:
+        norm_first = self.architecture.norm_first
+        x = x + self.dropout(self.output(self.inner(self.norm(x) if norm_first else x, *context)))
+        return x if norm_first else self.norm(x)
+
+
+class Attention(Residual):
+    """Multi-head scaled dot-product attention."""
+
+    def __init__(self, architecture: Architecture, dropout: float) -> None:
+        super().__init__(architecture, architecture.width, dropout)
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+        # [sentences, length, width] -> [sentences, heads, length, head size]
+        query, key, value = (
+            x.unflatten(2, (self.architecture.heads, -1)).transpose(1, 2) for x in (query, key, value)
+        )
+        scores = query @ key.transpose(2, 3) * self.architecture.attention_scale + mask
+        return (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+
+
+class SelfAttention(Attention):
+    """Each position reads its own sentence. The decoder's mask hides later positions."""
+
+    def __init__(self, architecture: Architecture, dropout: float) -> None:
+        super().__init__(architecture, dropout)
+        self.query_key_value = nn.Linear(architecture.width, 3 * architecture.width)
+
+    def inner(self, x: Tensor, *context: Tensor) -> Tensor:
+        (mask,) = context
+        query, key, value = self.query_key_value(x).chunk(3, -1)
+        return self.attend(query, key, value, mask)
+
+
+class CrossAttention(Attention):
+    """Source-target attention: each target position reads the encoded source."""
+
+    def __init__(self, architecture: Architecture, dropout: float) -> None:
+        super().__init__(architecture, dropout)
+        self.query, self.key, self.value = (
+            nn.Linear(architecture.width, architecture.width) for _ in range(3)
+        )
+
+    def inner(self, x: Tensor, *context: Tensor) -> Tensor:
+        memory, mask = context
+        return self.attend(self.query(x), self.key(memory), self.value(memory), mask)
+
+
+class FeedForward(Residual):
+    def __init__(self, architecture: Architecture, inner_width: int, dropout: float) -> None:
+        super().__init__(architecture, inner_width, dropout)
+        self.input = nn.Linear(architecture.width, inner_width)
+        self.activation = _ACTIVATIONS[architecture.activation]
+
+    def inner(self, x: Tensor, *context: Tensor) -> Tensor:
+        hidden: Tensor = self.activation(self.input(x))
+        return hidden
+
+
+class Layer(nn.Module):
+    """An encoder layer or, when it also reads the source, a decoder layer."""
+
+    def __init__(
+        self, architecture: Architecture, feed_forward: int, dropout: float, reads_source: bool
+    ) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(architecture, dropout)
+        self.cross_attention = CrossAttention(architecture, dropout) if reads_source else None
+        self.feed_forward = FeedForward(architecture, feed_forward, dropout)
+
+    def forward(self, x: Tensor, mask: Tensor, *source: Tensor) -> Tensor:
+        x = self.self_attention(x, mask)
+        if self.cross_attention is not None:
+            x = self.cross_attention(x, *source)
+        x = self.feed_forward(x)
+        return x
+
+
+class Stack(nn.Module):
+    def __init__(self, architecture: Architecture, layers: list[Layer]) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(layers)
+        pre_norm = architecture.norm_first
+        self.norm = nn.LayerNorm(architecture.width, architecture.norm_epsilon) if pre_norm else nn.Identity()
+
+    def forward(self, x: Tensor, *context: Tensor) -> Tensor:
+        for layer in self.layers:
+            x = layer(x, *context)
+        x = self.norm(x)
+        return x
+
+
+class Transformer(nn.Module):
+    """One embedding table serves the source, the target and the output layer."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        vocabulary_size: int,
+        feed_forward: int,
+        padding_id: int,
+        dropout: float = 0.0,
+        embedding_dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.padding_id = padding_id
+        self.embedding = nn.Embedding(vocabulary_size, architecture.width)
+        self.dropout = nn.Dropout(embedding_dropout)
+        self.encoder, self.decoder = (
+            Stack(
+                architecture, [Layer(architecture, feed_forward, dropout, reads_source) for _ in range(depth)]
+            )
+            for depth, reads_source in [
+                (architecture.encoder_layers, False),
+                (architecture.decoder_layers, True),
+            ]
+        )
+        nn.init.normal_(self.embedding.weight, std=architecture.width**-0.5)
+        # Every sublayer starts as the identity, so the full learning rate is safe early.
+        for module in self.modules():
+            if isinstance(module, Residual):
+                nn.init.zeros_(module.output.weight)
+                nn.init.zeros_(module.output.bias)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        frequencies, phases = (
+            torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture)
+        )
+        positions = torch.sin(torch.arange(ids.shape[1], device=ids.device)[:, None] * frequencies + phases)
+        x: Tensor = self.dropout(self.embedding(ids) * self.architecture.embedding_scale + positions)
+        return x
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        """Ids [sentences, length] in; the logits of each next token [sentences, length, vocabulary] out."""
+        length = target.shape[1]
+        padding = torch.where(source == self.padding_id, -torch.inf, 0.0)[:, None, None, :]
+        future = torch.full((length, length), -torch.inf, device=target.device).triu(1)
+        memory = self.encoder(self.embed(source), padding)
+        return functional.linear(
+            self.decoder(self.embed(target), future, memory, padding), self.embedding.weight
+        )
