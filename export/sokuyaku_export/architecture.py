@@ -46,9 +46,7 @@ def position_waves(architecture: Architecture) -> tuple[NDArray[np.float32], NDA
     return frequencies.astype(np.float32), phases.astype(np.float32)
 
 
-def relative_buckets(
-    offsets: NDArray[np.int64], count: int, distance: int, both_ways: bool
-) -> NDArray[np.int64]:
+def relative_buckets(offsets: NDArray[np.int64], count: int, distance: int, both_ways: bool) -> NDArray[np.int64]:
     """T5's bucket for each key position minus query position: exact when near, logarithmic when far."""
     if both_ways:
         count //= 2

@@ -52,9 +52,7 @@ class Checkpoint:
                 path.write_bytes(content)
         with staged(folder / WEIGHTS_NAME) as path:
             path.write_bytes(safetensors.numpy.save(self.weights))
-        description = _Description(
-            format_version=FORMAT_VERSION, profile=self.profile, architecture=self.architecture
-        )
+        description = _Description(format_version=FORMAT_VERSION, profile=self.profile, architecture=self.architecture)
         with staged(folder / DESCRIPTION_NAME) as path:
             write_record(path, description)
 

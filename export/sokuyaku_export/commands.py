@@ -17,18 +17,14 @@ _output = click.option(
     metavar="BUNDLE",
     help="The folder to write.",
 )
-_precision = click.option(
-    "--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True
-)
+_precision = click.option("--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True)
 
 
 @click.command("import")
 @click.argument("location", metavar="SOURCE")
 @_output
 @_precision
-@click.option(
-    "--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it."
-)
+@click.option("--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it.")
 @click.option("--to", "target", metavar="CODES", help="The target language, likewise.")
 @click.option("--prompt", default="", help="Text that the model expects before each sentence.")
 def import_command(

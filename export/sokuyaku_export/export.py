@@ -56,9 +56,7 @@ def export_bundle(
             known = _decode_samples(folder, checkpoint.profile)
         except BundleError as cause:
             reason = str(cause).replace(f"{folder}", destination.name)
-            raise CheckpointError(
-                f"The weights do not fit the checkpoint's configuration: {reason}"
-            ) from cause
+            raise CheckpointError(f"The checkpoint's files do not fit together: {reason}") from cause
         manifest = msgspec.structs.replace(manifest, known_translations=known, scores=dict(scores or {}))
         write_record(folder / MANIFEST_NAME, manifest)
     return manifest
@@ -75,9 +73,7 @@ def check_destination(destination: Path) -> None:
                 return
         except BundleError:
             pass
-    raise OutputError(
-        f"{destination} exists and is not simply a bundle, so it is left alone; choose another name."
-    )
+    raise OutputError(f"{destination} exists and is not simply a bundle, so it is left alone; choose another name.")
 
 
 def load_checkpoint(folder: Path) -> Checkpoint:
@@ -93,13 +89,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     try:
         architecture = msgspec.convert(manifest.architecture, Architecture)
     except msgspec.ValidationError as cause:
-        raise CheckpointError(
-            f"{folder} has an architecture that this sokuyaku does not know: {cause}."
-        ) from cause
+        raise CheckpointError(f"{folder} has an architecture that this sokuyaku does not know: {cause}.") from cause
     profile = manifest.profile
-    return Checkpoint(
-        architecture, profile, read_weights(folder / manifest.weights), read_vocabulary(folder, profile)
-    )
+    return Checkpoint(architecture, profile, read_weights(folder / manifest.weights), read_vocabulary(folder, profile))
 
 
 def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision) -> Manifest:
@@ -141,9 +133,7 @@ def _decode_samples(folder: Path, profile: Profile) -> tuple[KnownTranslation, .
         with Translator(folder, source=source, target=target, threads=1) as translator:
             result = translator.translate(text, beam=1, raw=True)
         if not math.isfinite(result.score):
-            raise CheckpointError(
-                f"Decoding {text!r} gave the score {result.score}, so the checkpoint is damaged."
-            )
+            raise CheckpointError(f"Decoding {text!r} gave the score {result.score}, so the checkpoint is damaged.")
         known.append(KnownTranslation(source=source, target=target, text=text, translation=result.text))
     if not known:
         raise CheckpointError("The source and target languages are the same; name two with --from and --to.")

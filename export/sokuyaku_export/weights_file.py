@@ -53,9 +53,7 @@ def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[st
 
 def read_weights(path: Path) -> Weights:
     stored = safetensors.numpy.load_file(path)
-    weights = {
-        name: _turned(name, tensor) for name, tensor in stored.items() if not name.endswith(SCALE_SUFFIX)
-    }
+    weights = {name: _turned(name, tensor) for name, tensor in stored.items() if not name.endswith(SCALE_SUFFIX)}
     return {
         name: tensor * stored[name + SCALE_SUFFIX][:, None] if tensor.dtype == np.int8 else tensor
         for name, tensor in weights.items()

@@ -126,9 +126,7 @@ def read_record(path: Path, kind: type[R], newest: int, error: type[SokuyakuErro
         data = path.read_bytes()
         version = msgspec.json.decode(data, type=_Version).format_version
         if version > newest:
-            raise error(
-                f"{path} has format version {version}, but this sokuyaku reads up to {newest}; upgrade it."
-            )
+            raise error(f"{path} has format version {version}, but this sokuyaku reads up to {newest}; upgrade it.")
         return msgspec.json.decode(data, type=kind)
     except OSError as cause:
         raise error(f"{path} cannot be read: {cause.strerror}.") from cause
@@ -172,9 +170,7 @@ class Bundle:
         }
         for name in sorted(used | set(manifest.files)):
             if not is_plain_name(name):
-                raise BundleError(
-                    f"{folder / MANIFEST_NAME} names {name!r}, which is outside the bundle's folder."
-                )
+                raise BundleError(f"{folder / MANIFEST_NAME} names {name!r}, which is outside the bundle's folder.")
             if name not in manifest.files:
                 raise BundleError(f"{folder / MANIFEST_NAME} uses {name} but has no checksum for it.")
             _check_file(folder / name, manifest.files[name])

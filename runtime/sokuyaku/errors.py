@@ -1,5 +1,8 @@
 """Every error that a user can cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SokuyakuError(Exception):
     """The base of them all. The message is one line that names the cause."""
@@ -36,8 +39,14 @@ class TrainingError(SokuyakuError):
 class MissingExtraError(SokuyakuError):
     """The job needs a package that the plain install leaves out."""
 
-    def __init__(self, job: str, package: str, extra: str) -> None:
-        super().__init__(
-            f'{job} needs {package}, which is not installed; run pip install ".[{extra}]" in a clone of '
-            f'sokuyaku, or pip install "sokuyaku[{extra}] @ git+URL" with its repository\'s URL.'
-        )
+
+@contextmanager
+def needing_extra(job: str, extra: str) -> Iterator[None]:
+    """Turn a failed import into a line that says what to install."""
+    try:
+        yield
+    except ModuleNotFoundError as cause:
+        raise MissingExtraError(
+            f'{job} needs {str(cause.name).partition(".")[0]}, which is not installed; run pip install ".[{extra}]" in '
+            f'a clone of sokuyaku, or pip install "sokuyaku[{extra}] @ git+URL" with its repository\'s URL.'
+        ) from cause

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.batching import Engine, Progress
@@ -10,14 +11,14 @@ from sokuyaku.engine.search import Hypothesis, Search, normalise
 from sokuyaku.errors import InputError
 from sokuyaku.options import Options
 from sokuyaku.results import Alternative, Segment, Translation, TranslationWarning
-from sokuyaku.text.sentences import Span, cut_to_fit, find_sentences, respace
+from sokuyaku.text.sentences import LINE_ENDS, Span, cut_to_fit, find_sentences, respace
 from sokuyaku.text.tokenizer import load_tokenizer
 
 MAX_RAW_TOKENS = 1024  # attention's memory grows with the square of the length
 # Real text has a few characters to a token, so a longer stretch is cut without being tokenized first.
 _MOST_CHARACTERS_A_TOKEN = 32
 # The model made half of a character, or a line end that would shift every line after it.
-_BROKEN = re.compile(r"[\ufffd\n\r\v\f\x85\u2028\u2029]")
+_BROKEN = re.compile(f"[\ufffd{LINE_ENDS}]")
 
 
 @dataclass(slots=True)
@@ -56,21 +57,19 @@ class Pipeline:
     def __init__(self, bundle: Bundle, source: str, target: str, threads: int) -> None:
         self._profile = profile = bundle.manifest.profile
         self._source, self._target = source, target
-        self._tokenizer = load_tokenizer(bundle.folder, profile)
-        self._engine = Engine(bundle, threads)
+        self.tokenizer = load_tokenizer(bundle.folder, profile)
+        self.engine = Engine(bundle, threads)
         reading, writing = profile.sources[source], profile.targets[target]
         self._before = [
             *writing.before,
             *reading.before,
-            *self._tokenizer.encode(reading.prompt + writing.prompt),
+            *self.tokenizer.encode(reading.prompt + writing.prompt),
         ]
         self._after = [*reading.after, *writing.after]
         self._start = reading.start + writing.start
 
     def run(self, texts: Sequence[str], options: Options, progress: Progress) -> list[Translation]:
-        parts_by_text = [
-            self._whole(text) if options.raw else self._segment(text, options.split) for text in texts
-        ]
+        parts_by_text = [self._whole(text) if options.raw else self._segment(text, options.split) for text in texts]
         parts = [part for group in parts_by_text for part in group]
         how = Search(self._start, self._profile.end_id, options.search_width, options.length_penalty)
         self._decode(parts, how, options, _in_texts(progress, len(texts), len(parts)))
@@ -84,7 +83,7 @@ class Pipeline:
 
     def _whole(self, text: str) -> list[_Part]:
         short = len(text) <= MAX_RAW_TOKENS * _MOST_CHARACTERS_A_TOKEN
-        if not short or len(ids := self._tokenizer.encode(text)) > MAX_RAW_TOKENS:
+        if not short or len(ids := self.tokenizer.encode(text)) > MAX_RAW_TOKENS:
             raise InputError(
                 f"A raw text may have {MAX_RAW_TOKENS:,} tokens at most; without raw, a longer one is split."
             )
@@ -96,23 +95,24 @@ class Pipeline:
 
         def ids(source: str) -> list[int]:
             if source not in encoded:
-                encoded[source] = self._tokenizer.encode(source)
+                encoded[source] = self.tokenizer.encode(source)
             return encoded[source]
 
-        def fits(source: str) -> bool:
-            return len(source) <= most * _MOST_CHARACTERS_A_TOKEN and len(ids(source)) <= most
+        def fits(source: str, tokens: int) -> bool:
+            return len(source) <= tokens * _MOST_CHARACTERS_A_TOKEN and len(ids(source)) <= tokens
 
-        return [
-            _Part((start, end), text[start:end], ids(text[start:end]))
-            for sentence in find_sentences(text, self._source, split)
-            for start, end in cut_to_fit(text, sentence, fits)
-        ]
+        spans: list[Span] = []
+        for start, end in find_sentences(text, self._source, split):
+            # A model is at its worst near its limit, so what must be cut anyway is cut well below it.
+            tokens = most if fits(text[start:end], most) else most // 3
+            spans += cut_to_fit(text, (start, end), partial(fits, tokens=tokens))
+        return [_Part((start, end), text[start:end], ids(text[start:end])) for start, end in spans]
 
     def _decode(self, parts: Sequence[_Part], how: Search, options: Options, progress: Progress) -> None:
-        results = self._engine.decode([self.model_input(part.ids) for part in parts], how, progress)
+        results = self.engine.decode([self.model_input(part.ids) for part in parts], how, progress)
         for part, hypotheses in zip(parts, results, strict=True):
             for hypothesis in hypotheses:
-                text = self._tokenizer.decode(hypothesis.tokens)
+                text = self.tokenizer.decode(hypothesis.tokens)
                 sound = options.raw or (hypothesis.ended and text and not _BROKEN.search(text))
                 # Two ways of cutting a text into tokens are one choice.
                 if sound and all(text != earlier for earlier, _ in part.choices):
@@ -136,26 +136,24 @@ class Pipeline:
 
         best, *others = map(version, range(max([1, *(len(part.choices) for part in parts)])))
         others.sort(key=lambda alternative: -alternative.score)
-        segments = [Segment(part.source, part.choice(0)[0], score(*part.choice(0)[1:])) for part in parts]
+        segments = [
+            Segment(part.source, translated, score(log_probability, length), length)
+            for part in parts
+            for translated, log_probability, length in [part.choice(0)]
+        ]
         warnings = [warning for part in parts if (warning := self._warning(part))]
         return Translation(best.text, best.score, warnings, others, segments)
 
     def _warning(self, part: _Part) -> TranslationWarning | None:
         quoted = repr(part.source if len(part.source) <= 60 else part.source[:59] + "…")
         if not part.choices:
-            return TranslationWarning(
-                "untranslated", f"The model gave no usable translation, so {quoted} is kept."
-            )
+            return TranslationWarning("untranslated", f"The model gave no usable translation, so {quoted} is kept.")
         unknown, hypothesis = self._profile.unknown_id, part.choices[0][1]
         if not hypothesis.ended:
             return TranslationWarning("unfinished", f"The model did not stop translating {quoted}.")
         if unknown in part.ids:
-            lost = "".join(
-                char for char in dict.fromkeys(part.source) if unknown in self._tokenizer.encode(char)
-            )
+            lost = "".join(char for char in dict.fromkeys(part.source) if unknown in self.tokenizer.encode(char))
             return TranslationWarning("unreadable", f"The model cannot read {lost!r} in {quoted}.")
         if unknown in hypothesis.tokens:
-            return TranslationWarning(
-                "unwritable", f"The model left out something that it cannot spell in {quoted}."
-            )
+            return TranslationWarning("unwritable", f"The model left out something that it cannot spell in {quoted}.")
         return None

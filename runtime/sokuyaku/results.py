@@ -18,6 +18,7 @@ class Segment:
     source: str
     text: str
     score: float
+    tokens: int  # that the model wrote, its end mark included
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from sokuyaku.errors import MissingExtraError
+from sokuyaku.errors import needing_extra
 
 _BLEU_TOKENIZERS = {"ja": "ja-mecab", "zh": "zh"}
 
@@ -18,12 +18,16 @@ class Score:
     signature: str
 
 
-def score_translations(translations: Sequence[str], references: Sequence[str], language: str) -> list[Score]:
-    try:
-        bleu = BLEU(tokenize=_BLEU_TOKENIZERS.get(language, "13a"))
-    except RuntimeError as cause:
-        raise MissingExtraError("Japanese BLEU", "MeCab", "train") from cause
-    return [
-        Score(name, metric.corpus_score(translations, [references]).score, str(metric.get_signature()))
-        for name, metric in [("BLEU", bleu), ("chrF", CHRF())]
-    ]
+def bleu(translations: Sequence[str], references: Sequence[str], language: str) -> Score:
+    if language == "ja":
+        with needing_extra("Japanese BLEU", "eval"):
+            import MeCab  # noqa: F401
+    return _score("BLEU", BLEU(tokenize=_BLEU_TOKENIZERS.get(language, "13a")), translations, references)
+
+
+def chrf(translations: Sequence[str], references: Sequence[str]) -> Score:
+    return _score("chrF", CHRF(), translations, references)
+
+
+def _score(name: str, metric: BLEU | CHRF, translations: Sequence[str], references: Sequence[str]) -> Score:
+    return Score(name, metric.corpus_score(translations, [references]).score, str(metric.get_signature()))

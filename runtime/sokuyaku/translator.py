@@ -31,9 +31,7 @@ class Translator:
         device: str = "cpu",
     ) -> None:
         if device not in ("cpu", "auto"):
-            raise OptionError(
-                f"This version decodes on the CPU only; device must be 'cpu' or 'auto', not {device!r}."
-            )
+            raise OptionError(f"This version decodes on the CPU only; device must be 'cpu' or 'auto', not {device!r}.")
         self.threads = usable_cores() if threads is None else threads
         check_count("threads", self.threads, 1, MAX_THREADS)
         bundle, self.source, self.target = find_model(model, source, target)
@@ -73,9 +71,7 @@ class Translator:
         gives the model's own output, with no splitting or retry. `progress` is called as the work
         goes on, with counts that add up to the number of texts.
         """
-        pipeline, profile = self._pipeline, self.manifest.profile
-        if pipeline is None:
-            raise SokuyakuError("This Translator is closed; make a new one.")
+        profile = self.manifest.profile
         if isinstance(texts, str):
             raise OptionError("translate_batch takes a list of texts; for one text, call translate.")
         options = Options(
@@ -85,7 +81,14 @@ class Translator:
             split,
             raw,
         )
-        return pipeline.run([_checked(text) for text in texts], options, progress or (lambda _: None))
+        return self.pipeline.run([_checked(text) for text in texts], options, progress or (lambda _: None))
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The machinery, for this package's own tools. It may change in any release."""
+        if (pipeline := self._pipeline) is None:
+            raise SokuyakuError("This Translator is closed; make a new one.")
+        return pipeline
 
     def close(self) -> None:
         """Free the model and its threads, once any calls in progress have ended."""
@@ -102,9 +105,7 @@ def _checked(text: object) -> str:
     if not isinstance(text, str):
         raise InputError(f"A text to translate must be a str, not {type(text).__name__}.")
     if len(text) > MAX_CHARACTERS:
-        raise InputError(
-            f"A text may have {MAX_CHARACTERS:,} characters, not {len(text):,}; pass it in parts."
-        )
+        raise InputError(f"A text may have {MAX_CHARACTERS:,} characters, not {len(text):,}; pass it in parts.")
     try:
         text.encode()
     except UnicodeEncodeError as cause:

@@ -10,9 +10,7 @@ from sokuyaku_train.run import train
 
 @click.command("train")
 @click.argument("recipe", type=click.Path(path_type=Path))
-@click.option(
-    "-o", "--output", required=True, type=click.Path(path_type=Path), metavar="RUN", help="The run's folder."
-)
+@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="RUN", help="The run's folder.")
 @click.option("--data", type=click.Path(path_type=Path), help="The corpus's folder.  [default: the recipe's]")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
 def train_command(recipe: Path, output: Path, data: Path | None, device: str) -> None:

@@ -46,9 +46,7 @@ def make_batches(examples: Sequence[Example], batch_tokens: int, seed: Sequence[
     random = np.random.default_rng(seed)
     shuffled = [examples[index] for index in random.permutation(len(examples))]
     # Source lengths run up, then down, so that a batch across two target lengths needs little padding.
-    shuffled.sort(
-        key=lambda example: (len(example.target), len(example.source) * (-1) ** len(example.target))
-    )
+    shuffled.sort(key=lambda example: (len(example.target), len(example.source) * (-1) ** len(example.target)))
     batches: list[list[Example]] = [[]]
     longest_source = 0
     for example in shuffled:

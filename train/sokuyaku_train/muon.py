@@ -28,24 +28,18 @@ def orthogonalise(matrices: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(
-        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype
-    ) -> None:
+    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float, dtype: torch.dtype) -> None:
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
-        super().__init__(
-            [{"params": group} for group in by_shape.values()], {"lr": lr, "weight_decay": weight_decay}
-        )
+        super().__init__([{"params": group} for group in by_shape.values()], {"lr": lr, "weight_decay": weight_decay})
         self.dtype = dtype
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         for group in self.param_groups:
             matrices = group["params"]
-            updates = orthogonalise(
-                torch.stack([self._nesterov(matrix).to(self.dtype) for matrix in matrices])
-            )
+            updates = orthogonalise(torch.stack([self._nesterov(matrix).to(self.dtype) for matrix in matrices]))
             # This scale gives the update AdamW's size, so one learning rate serves both.
             rate = group["lr"] * 0.2 * max(matrices[0].shape) ** 0.5
             for matrix, update in zip(matrices, updates, strict=True):

@@ -26,9 +26,7 @@ STATE_VERSION = 1
 _TOKENIZER_NAME = "tokenizer.json"
 
 
-def train(
-    recipe: Recipe, data_folder: Path, folder: Path, device: str = "auto", progress: bool = False
-) -> None:
+def train(recipe: Recipe, data_folder: Path, folder: Path, device: str = "auto", progress: bool = False) -> None:
     """Train to the recipe's end, going on from the state in `folder` if there is one."""
     run = _Run(recipe, data_folder, folder, _choose_device(device))
     learner, settings = run.learner, recipe.training
@@ -41,9 +39,7 @@ def train(
             for batch in run.batches(epoch)[learner.step % epoch_steps :]:
                 loss = learner.update(batch, total)
                 if not math.isfinite(loss):
-                    raise TrainingError(
-                        f"The loss became {loss} at step {learner.step}; lower `learning_rate`."
-                    )
+                    raise TrainingError(f"The loss became {loss} at step {learner.step}; lower `learning_rate`.")
                 bar.set_postfix(epoch=epoch + 1, loss=f"{loss:.3f}", refresh=False)
                 bar.update()
                 if learner.step % settings.checkpoint_steps == 0:
@@ -55,9 +51,7 @@ def train(
 
 def _choose_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError(
-            "This torch finds no CUDA device; install a CUDA build of it, or use --device cpu."
-        )
+        raise TrainingError("This torch finds no CUDA device; install a CUDA build of it, or use --device cpu.")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
@@ -75,9 +69,7 @@ class _Run:
             self.subwords = Subwords.learn(texts, recipe.vocabulary.size, [data.source, data.target])
         self.examples = make_examples(pairs, data, self.subwords)
         if not self.examples:
-            raise TrainingError(
-                f"Every pair has a side that is empty or over `max_tokens` ({data.max_tokens})."
-            )
+            raise TrainingError(f"Every pair has a side that is empty or over `max_tokens` ({data.max_tokens}).")
         dev = make_examples(dev_pairs, data, self.subwords) if dev_pairs else []
         self.dev = make_batches(dev, recipe.training.batch_tokens, [0]) if dev else []
         self.learner = Learner(recipe, self.subwords.size, device)
@@ -91,9 +83,7 @@ class _Run:
         )
 
     def batches(self, epoch: int) -> Sequence[Sequence[Example]]:
-        return make_batches(
-            self.examples, self.recipe.training.batch_tokens, [self.recipe.training.seed, epoch]
-        )
+        return make_batches(self.examples, self.recipe.training.batch_tokens, [self.recipe.training.seed, epoch])
 
     def save(self) -> None:
         state = {
@@ -106,17 +96,13 @@ class _Run:
         with staged(self.folder / STATE_NAME) as path, path.open("wb") as stream:
             torch.save(state, stream)
         vocabulary = {_TOKENIZER_NAME: self.subwords.to_json().encode()}
-        Checkpoint(self.recipe.model.describe(), self._profile(), self.learner.weights(), vocabulary).save(
-            self.folder
-        )
+        Checkpoint(self.recipe.model.describe(), self._profile(), self.learner.weights(), vocabulary).save(self.folder)
 
     def _saved_state(self) -> dict[str, Any] | None:
         path = self.folder / STATE_NAME
         if not path.exists():
             if self.folder.is_file() or any(self.folder.glob("[!.]*")):
-                raise TrainingError(
-                    f"{self.folder} is in use and is not a run to resume; choose another folder."
-                )
+                raise TrainingError(f"{self.folder} is in use and is not a run to resume; choose another folder.")
             return None
         try:
             state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
@@ -150,9 +136,7 @@ class _Run:
             sources={source: Markers(after=(END_ID,)) for source, _ in directions},
             targets={target: Markers(start=(self.subwords.start_id(target),)) for _, target in directions},
             # Past the lengths that it has often seen, a model drops clauses.
-            max_source_tokens=max(
-                8, int(np.quantile([len(example.source) for example in self.examples], 0.999))
-            ),
+            max_source_tokens=max(8, int(np.quantile([len(example.source) for example in self.examples], 0.999))),
             beam=recipe.decoding.beam,
             length_penalty=recipe.decoding.length_penalty,
         )

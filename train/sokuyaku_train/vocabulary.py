@@ -56,9 +56,7 @@ class Subwords:
         reserved = controls + _BYTES
         alphabet = _alphabet(texts, size - len(reserved))
         if size < (least := len(reserved) + len(alphabet)):
-            raise TrainingError(
-                f"A vocabulary of {size} cannot hold bytes and ASCII; it needs {least} or more."
-            )
+            raise TrainingError(f"A vocabulary of {size} cannot hold bytes and ASCII; it needs {least} or more.")
         learner = _pipeline(models.BPE())
         trainer = trainers.BpeTrainer(
             vocab_size=size,
@@ -71,9 +69,7 @@ class Subwords:
         # The trainer can only reserve bytes as special tokens, which decoding would drop. Rebuilding
         # from its merges makes them ordinary.
         learnt = json.loads(learner.to_str())["model"]
-        tokenizer = _pipeline(
-            models.BPE(learnt["vocab"], list(map(tuple, learnt["merges"])), byte_fallback=True)
-        )
+        tokenizer = _pipeline(models.BPE(learnt["vocab"], list(map(tuple, learnt["merges"])), byte_fallback=True))
         tokenizer.add_special_tokens(controls)
         tokenizer.normalizer = normalizers.NFKC()
         return cls(tokenizer)

@@ -75,7 +75,7 @@ class Builder:
         return self.tensors[name]
 
     def _initializer(self, name: str, tensor: ir.TensorProtocol) -> Value:
-        value = ir.val(name, tensor.dtype, tensor.shape, const_value=tensor)
+        value = ir.val(name, tensor.dtype, tensor.shape.numpy(), const_value=tensor)
         self._graph.register_initializer(value)
         return value
 

@@ -11,9 +11,7 @@ _BLOCK = 128
 _IMPOSSIBLE = -1e30
 
 
-def best_candidates(
-    graph: Builder, architecture: Architecture, table: str, x: Value, count: Value
-) -> list[Value]:
+def best_candidates(graph: Builder, architecture: Architecture, table: str, x: Value, count: Value) -> list[Value]:
     """The `count` best tokens' log probabilities and ids, each [rows, count], best first."""
     with graph.scope("output"):
         blocks = -(-graph.weight_shape(table)[0] // _BLOCK)
@@ -31,16 +29,12 @@ def best_candidates(
         return [best, graph.op("GatherElements", ids, places, axis=1)]
 
 
-def _log_probabilities(
-    graph: Builder, architecture: Architecture, table: str, x: Value, padded_size: int
-) -> Value:
+def _log_probabilities(graph: Builder, architecture: Architecture, table: str, x: Value, padded_size: int) -> Value:
     size = graph.weight_shape(table)[0]
 
     # All that touches only weights, such as this padding, is computed once as the graph loads.
     def padded(weight: Value, filler: float | None = None) -> Value:
-        return (
-            weight if size == padded_size else graph.op("Pad", weight, [0, padded_size - size], filler, [0])
-        )
+        return weight if size == padded_size else graph.op("Pad", weight, [0, padded_size - size], filler, [0])
 
     if architecture.output_scale != 1:
         x = graph.op("Mul", x, architecture.output_scale)

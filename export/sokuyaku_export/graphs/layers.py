@@ -35,9 +35,7 @@ class Memory:
 class Layers:
     def __init__(self, graph: Builder, architecture: Architecture, sentences: Value) -> None:
         self.graph, self.architecture = graph, architecture
-        self._head_shape = graph.op(
-            "Concat", sentences, [-1, architecture.heads, architecture.head_size], axis=0
-        )
+        self._head_shape = graph.op("Concat", sentences, [-1, architecture.heads, architecture.head_size], axis=0)
 
     def embed(self, table: str, ids: Value, positions: Value) -> Stream:
         """ids: [sentences or rows, length]. positions: [length]."""
@@ -48,9 +46,7 @@ class Layers:
         if architecture.positions != "relative":
             frequencies, phases = position_waves(architecture)
             column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
-            x = graph.op(
-                "Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases))
-            )
+            x = graph.op("Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases)))
         return Stream(graph.op("Reshape", x, [-1, 1, architecture.width]))
 
     def position_bias(self, stack: str, queries: Value, keys: Value) -> Value | None:
@@ -58,12 +54,8 @@ class Layers:
         if self.architecture.positions != "relative":
             return None
         graph, reach, name = self.graph, self.architecture.relative_distance, f"{stack}.position_bias"
-        buckets = relative_buckets(
-            np.arange(-reach, reach + 1), graph.weight_shape(name)[0], reach, stack == "encoder"
-        )
-        by_offset = graph.op(
-            "Unsqueeze", graph.op("Transpose", graph.op("Gather", graph.weight(name), buckets)), [0]
-        )
+        buckets = relative_buckets(np.arange(-reach, reach + 1), graph.weight_shape(name)[0], reach, stack == "encoder")
+        by_offset = graph.op("Unsqueeze", graph.op("Transpose", graph.op("Gather", graph.weight(name), buckets)), [0])
         offsets = graph.op("Sub", keys, graph.op("Unsqueeze", queries, [1]))
         places = graph.op("Clip", graph.op("Add", offsets, reach), 0, 2 * reach)
         return graph.op("Gather", by_offset, places, axis=2)
@@ -82,9 +74,7 @@ class Layers:
         graph = self.graph
         hidden = linear(graph, f"{name}.input", rows)
         if f"{name}.gate.weight" in graph.tensors:
-            return prepare(
-                graph, graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden)
-            )
+            return prepare(graph, graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden))
         if self.architecture.activation == "relu":
             return prepare(graph, hidden, rectify=True)
         return prepare(graph, self._activate(hidden))

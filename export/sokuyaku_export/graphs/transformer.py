@@ -61,9 +61,7 @@ def build_encoder(architecture: Architecture, tensors: Mapping[str, ir.ExternalT
     return graph.serialise()
 
 
-def build_step(
-    architecture: Architecture, tensors: Mapping[str, ir.ExternalTensor]
-) -> tuple[bytes, list[State]]:
+def build_step(architecture: Architecture, tensors: Mapping[str, ir.ExternalTensor]) -> tuple[bytes, list[State]]:
     step = _Step(architecture, tensors)
     return step.build(), step.states
 
@@ -83,9 +81,7 @@ class _Step:
 
     def build(self) -> bytes:
         graph, layers = self.graph, self.layers
-        table = (
-            "target_embedding.weight" if "target_embedding.weight" in graph.tensors else "embedding.weight"
-        )
+        table = "target_embedding.weight" if "target_embedding.weight" in graph.tensors else "embedding.weight"
         now = graph.op("Cast", self.position, to=_INT64)
         bias = None
         if self.architecture.positions == "relative":
@@ -100,9 +96,7 @@ class _Step:
             x = layers.residual(f"{name}.feed_forward", x, layers.feed_forward)
 
         table = "output.weight" if "output.weight" in graph.tensors else table
-        scores, ids = best_candidates(
-            graph, self.architecture, table, layers.finish("decoder", x), self.count
-        )
+        scores, ids = best_candidates(graph, self.architecture, table, layers.finish("decoder", x), self.count)
         graph.output("scores", scores, _FLOAT, ["hypotheses", "count"])
         graph.output("ids", ids, _INT64, ["hypotheses", "count"])
         return graph.serialise()
@@ -113,9 +107,7 @@ class _Step:
 
     def _source_attention(self, layer: int, name: str, rows: Rows) -> Rows:
         keys, values = (self._memory(*entry) for entry in _memory_shapes(self.architecture, layer).items())
-        return self.layers.attend(
-            linear(self.graph, f"{name}.query", rows), Memory(keys, values, self.padding)
-        )
+        return self.layers.attend(linear(self.graph, f"{name}.query", rows), Memory(keys, values, self.padding))
 
     def _cached_attention(self, layer: int, bias: Value | None, name: str, rows: Rows) -> Rows:
         graph, heads, size = self.graph, self.architecture.heads, self.architecture.head_size

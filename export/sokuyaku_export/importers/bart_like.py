@@ -69,14 +69,8 @@ def import_marian(repository: Repository, languages: Languages) -> Checkpoint:
     writing = Markers(prompt=languages.prompt, start=(config.decoder_start_token_id,))
     sources = dict.fromkeys(languages.side("--from", settings.get("source_lang")), reading)
     # A model with several target languages reads the one to write as a first token, >>fra<<.
-    tags = {
-        match[1]: index
-        for token, index in vocabulary.ids.items()
-        if (match := re.fullmatch(r">>(\w+)<<", token))
-    }
-    targets = {
-        code: msgspec.structs.replace(writing, before=(index,)) for code, index in _by_code(tags).items()
-    }
+    tags = {match[1]: index for token, index in vocabulary.ids.items() if (match := re.fullmatch(r">>(\w+)<<", token))}
+    targets = {code: msgspec.structs.replace(writing, before=(index,)) for code, index in _by_code(tags).items()}
     targets = targets or dict.fromkeys(languages.side("--to", settings.get("target_lang")), writing)
     profile = make_profile(repository, vocabulary, config.eos_token_id, sources, targets)
     architecture = _architecture(repository, config)
@@ -95,9 +89,7 @@ def import_m2m100(repository: Repository, languages: Languages) -> Checkpoint:
     else:
         vocabulary = Vocabulary.from_json(repository)
         tags = {
-            token: index
-            for token, index in vocabulary.ids.items()
-            if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", token)
+            token: index for token, index in vocabulary.ids.items() if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", token)
         }
     if not tags:
         raise CheckpointError(f"The tokenizer of {repository.location} has no language tokens.")

@@ -18,9 +18,7 @@ tl tgl tgl_latn; tr tur tur_latn turkish; uk ukr ukr_cyrl; ur urd urd_arab; vi v
 zh zho zho_hans cmn_hans chinese
 """
 _SHORT_CODES = {
-    spelling: entry.split()[0]
-    for entry in _SPELLINGS.replace("\n", ";").split(";")
-    for spelling in entry.split()
+    spelling: entry.split()[0] for entry in _SPELLINGS.replace("\n", ";").split(";") for spelling in entry.split()
 }
 
 

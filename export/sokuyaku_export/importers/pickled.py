@@ -2,24 +2,18 @@
 
 from pathlib import Path
 
-from sokuyaku.errors import CheckpointError, MissingExtraError
+from sokuyaku.errors import CheckpointError, needing_extra
 from sokuyaku_export.checkpoint import Weights
 
 
 def read_pickled(path: Path) -> Weights:
-    try:
+    with needing_extra(f"Reading {path.name}, for want of safetensors,", "train"):
         import torch
-    except ModuleNotFoundError as cause:
-        raise MissingExtraError(f"Reading {path.name}, for want of safetensors,", "torch", "train") from cause
     # Before 2.6, a file could run code in spite of weights_only (CVE-2025-32434).
     if torch.__version__ < "2.6":
-        raise CheckpointError(
-            f"torch {torch.__version__} cannot read {path.name} safely; install 2.6 or newer."
-        )
+        raise CheckpointError(f"torch {torch.__version__} cannot read {path.name} safely; install 2.6 or newer.")
     try:
         tensors = torch.load(path, map_location="cpu", weights_only=True)
         return {name: tensor.detach().float().numpy() for name, tensor in tensors.items()}
     except Exception as cause:  # a bad pickle can raise anything
-        raise CheckpointError(
-            f"{path} is damaged, or holds more than tensors and so is not safe to load."
-        ) from cause
+        raise CheckpointError(f"{path} is damaged, or holds more than tensors and so is not safe to load.") from cause

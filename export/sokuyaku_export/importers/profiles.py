@@ -74,9 +74,7 @@ class Vocabulary:
             # As transformers does, whatever the file says: runs of spaces count as one.
             steps = [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
             # Unigram lists </s> as a piece, so typing it would end the sentence. A cut after "<" keeps it text.
-            added = [
-                token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special
-            ]
+            added = [token.content for token in tokenizer.get_added_tokens_decoder().values() if token.special]
             tails = "|".join(re.escape(token[1:]) for token in added if token.startswith("<"))
             guard = [pre_tokenizers.Split(tokenizers.Regex(f"<(?={tails})"), "isolated")] if tails else []
             tokenizer.pre_tokenizer = pre_tokenizers.Sequence([*steps, *guard])

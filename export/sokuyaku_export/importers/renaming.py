@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,28 +23,33 @@ def rename(tensors: Weights, rules: Sequence[tuple[str, str]], architecture: Arc
         if re.match(r"(en|de)coder\.(layers\.|norm\.|position_bias)", name):
             weights[name] = tensor
     for stack, depth in ("encoder", architecture.encoder_layers), ("decoder", architecture.decoder_layers):
-        found = {name.split(".")[2] for name in weights if name.startswith(f"{stack}.layers.")}
-        if len(found) != depth:
-            raise CheckpointError(
-                f"config.json gives the {stack} {depth} layers, but the weights have {len(found)}."
-            )
+        _check_layers(weights, stack, depth)
     # One product for queries, keys and values is faster than three.
     for match in filter(None, map(_SELF_ATTENTION_QUERY.fullmatch, list(weights))):
         names = [f"{match[1]}.{part}.{match[2]}" for part in ("query", "key", "value")]
         if any(name not in weights or weights[name].shape != weights[match[0]].shape for name in names):
             raise CheckpointError(f"The checkpoint lacks matching queries, keys and values for {match[1]}.")
-        weights[f"{match[1]}.query_key_value.{match[2]}"] = np.concatenate(
-            [weights.pop(name) for name in names]
-        )
+        weights[f"{match[1]}.query_key_value.{match[2]}"] = np.concatenate([weights.pop(name) for name in names])
     return weights
+
+
+def _check_layers(weights: Weights, stack: str, depth: int) -> None:
+    """A bias or a gate is optional to the graphs, so one that has gone missing would pass unseen."""
+    names = [name.split(".", 3)[2:] for name in weights if name.startswith(f"{stack}.layers.")]
+    if (found := len({layer for layer, _ in names})) != depth:
+        raise CheckpointError(f"config.json gives the {stack} {depth} layers, but the weights have {found}.")
+    for layer, part in product(range(depth), {part for _, part in names}):
+        if (name := f"{stack}.layers.{layer}.{part}") not in weights:
+            raise CheckpointError(f"The checkpoint has no weight {name}, which its other layers have.")
 
 
 def tied(tensors: Mapping[str, NDArray[np.float32]], *names: str) -> NDArray[np.float32]:
     """The one table that these names stand for. A file may hold it under any of them."""
-    first, *copies = [name for name in names if name in tensors] or [None]
-    if first is None:
+    stored = [name for name in names if name in tensors]
+    if not stored:
         raise CheckpointError(f"The checkpoint has no weight {names[0]}, which its architecture needs.")
-    for name in filter(None, copies):
+    first, *copies = stored
+    for name in copies:
         if not np.array_equal(tensors[first], tensors[name]):
             raise CheckpointError(
                 f"config.json ties {name} to {first}, but the stored copies differ, and the wrong one would talk "

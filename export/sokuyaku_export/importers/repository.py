@@ -44,9 +44,7 @@ class Repository:
 
     def path(self, name: str) -> Path:
         if not (self.has(name) and is_plain_name(name)):
-            raise CheckpointError(
-                f"{self.location} has no {name}, so it is not a whole transformers checkpoint."
-            )
+            raise CheckpointError(f"{self.location} has no {name}, so it is not a whole transformers checkpoint.")
         if self._folder:
             return self._folder / name
         return Path(self._ask_hub(lambda: huggingface_hub.hf_hub_download(self.location, name)))
@@ -87,8 +85,7 @@ class Repository:
 def _read_safetensors(path: Path) -> Weights:
     try:
         return {
-            name: tensor.astype(np.float32, copy=False)
-            for name, tensor in safetensors.numpy.load_file(path).items()
+            name: tensor.astype(np.float32, copy=False) for name, tensor in safetensors.numpy.load_file(path).items()
         }
     except (safetensors.SafetensorError, TypeError) as cause:
         raise CheckpointError(f"{path} is damaged or half-copied: {cause}.") from cause

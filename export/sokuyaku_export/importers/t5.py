@@ -52,9 +52,7 @@ class _Config(msgspec.Struct):
 
 def import_t5(repository: Repository, languages: Languages) -> Checkpoint:
     config = repository.read("config.json", _Config)
-    scaled = (
-        config.tie_word_embeddings if config.scale_decoder_outputs is None else config.scale_decoder_outputs
-    )
+    scaled = config.tie_word_embeddings if config.scale_decoder_outputs is None else config.scale_decoder_outputs
     gated_gelu = config.feed_forward_proj == "gated-gelu"
     architecture = Architecture(
         width=config.d_model,
@@ -84,9 +82,7 @@ def import_t5(repository: Repository, languages: Languages) -> Checkpoint:
     )
     tensors = repository.tensors()
     table = tied(tensors, "shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
-    weights = rename(tensors, _RENAMES, architecture) | tables(
-        table, table, tensors.get("lm_head.weight", table)
-    )
+    weights = rename(tensors, _RENAMES, architecture) | tables(table, table, tensors.get("lm_head.weight", table))
     return Checkpoint(architecture, profile, weights, vocabulary.files)
 
 

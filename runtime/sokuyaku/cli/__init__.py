@@ -3,12 +3,13 @@
 import errno
 import io
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import click
 
-from sokuyaku.errors import MissingExtraError, OptionError, SokuyakuError
+from sokuyaku.errors import OptionError, SokuyakuError, needing_extra
 
 
 class _Entry(NamedTuple):
@@ -19,12 +20,11 @@ class _Entry(NamedTuple):
 
 _COMMANDS = {
     "translate": _Entry("sokuyaku.cli.translate", "Translate arguments or standard input."),
-    "import": _Entry(
-        "sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"
-    ),
+    "import": _Entry("sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"),
     "train": _Entry("sokuyaku_train.commands", "Train a model from a recipe, or resume.", "train"),
     "export": _Entry("sokuyaku_export.commands", "Make a bundle from a training run.", "export"),
-    "eval": _Entry("sokuyaku.cli.evaluate", "Score a model with BLEU and chrF.", "train"),
+    "eval": _Entry("sokuyaku.cli.evaluate", "Score a model with BLEU and chrF.", "eval"),
+    "bench": _Entry("sokuyaku.cli.bench", "Time models and settings on this machine."),
 }
 
 
@@ -39,12 +39,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if (entry := _COMMANDS.get(cmd_name)) is None:
             return None
-        try:
+        with needing_extra(f"`sokuyaku {cmd_name}`", entry.extra) if entry.extra else nullcontext():
             command: click.Command = getattr(import_module(entry.module), f"{cmd_name}_command")
-        except ModuleNotFoundError as cause:
-            if entry.extra is None:
-                raise
-            raise MissingExtraError(f"`sokuyaku {cmd_name}`", str(cause.name), entry.extra) from cause
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

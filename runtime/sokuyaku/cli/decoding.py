@@ -9,11 +9,7 @@ from tqdm import tqdm
 Command = TypeVar("Command", bound=Callable[..., None])
 
 _FLAGS = [
-    click.option("--from", "source_language", metavar="CODE", help="The source language."),
-    click.option("--to", "target_language", metavar="CODE", help="The target language."),
-    click.option(
-        "--model", default="builtin", show_default=True, help="A bundle's folder, or a pair such as ja-en."
-    ),
+    click.option("--model", default="builtin", show_default=True, help="A bundle's folder, or a pair such as ja-en."),
     click.option("--beam", type=int, help="The beam's width; 1 is greedy.  [default: the model's]"),
     click.option("--length-penalty", type=float, help="More favours longer output.  [default: the model's]"),
     click.option("--threads", type=int, help="[default: the usable cores]"),
@@ -21,10 +17,15 @@ _FLAGS = [
 ]
 
 
+def language_flags(command: Command) -> Command:
+    command = click.option("--to", "target_language", metavar="CODE", help="The target language.")(command)
+    return click.option("--from", "source_language", metavar="CODE", help="The source language.")(command)
+
+
 def decoding_flags(command: Command) -> Command:
     for flag in reversed(_FLAGS):
         command = flag(command)
-    return command
+    return language_flags(command)
 
 
 def progress_bar(total: int | None, wanted: bool = True) -> "tqdm[NoReturn]":

@@ -7,15 +7,13 @@ import msgspec
 
 from sokuyaku import Translator
 from sokuyaku.cli.decoding import decoding_flags, progress_bar
-from sokuyaku.scoring import score_translations
+from sokuyaku.scoring import bleu, chrf
 from sokuyaku.text.files import read_aligned
 
 
 @click.command("eval")
 @click.option("--source", required=True, type=click.Path(path_type=Path), help="Sentences, one a line.")
-@click.option(
-    "--reference", required=True, type=click.Path(path_type=Path), help="Their translations, line by line."
-)
+@click.option("--reference", required=True, type=click.Path(path_type=Path), help="Their translations, line by line.")
 @decoding_flags
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def eval_command(
@@ -39,7 +37,8 @@ def eval_command(
         results = translator.translate_batch(
             sources, beam=beam, length_penalty=length_penalty, split=not no_split, progress=bar.update
         )
-    scores = score_translations([result.text for result in results], references, translator.target)
+    translations = [result.text for result in results]
+    scores = [bleu(translations, references, translator.target), chrf(translations, references)]
     if as_json:
         click.echo(msgspec.json.encode(scores).decode())
     else:

@@ -25,9 +25,7 @@ def _text_encoding(context: click.Context, parameter: click.Parameter, name: str
 @click.argument("texts", metavar="[TEXT]...", nargs=-1)
 @decoding_flags
 @click.option("--alternatives", type=int, default=0, help="Other translations to give; implies --json.")
-@click.option(
-    "--json", "as_json", is_flag=True, help="One object a line, with scores, segments and warnings."
-)
+@click.option("--json", "as_json", is_flag=True, help="One object a line, with scores, segments and warnings.")
 @click.option("--strict", is_flag=True, help="Exit with 1 if there was a warning.")
 @click.option("--encoding", callback=_text_encoding, help="Of standard input.  [default: detected]")
 def translate_command(

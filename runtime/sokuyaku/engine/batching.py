@@ -41,9 +41,7 @@ class Engine:
         self._steppers: dict[int, Stepper] = {}
         self._loading = threading.Lock()
 
-    def decode(
-        self, sources: Sequence[Sequence[int]], how: Search, progress: Progress
-    ) -> list[list[Hypothesis]]:
+    def decode(self, sources: Sequence[Sequence[int]], how: Search, progress: Progress) -> list[list[Hypothesis]]:
         if not sources:
             return []
         workers = self._threads if len(sources) > _FEW_SENTENCES else 1
@@ -70,6 +68,10 @@ class Engine:
             # After an error or Ctrl-C, wait only for the batches that have started.
             pool.shutdown(cancel_futures=True)
         return results
+
+    def provider(self) -> str:
+        """Where ONNX Runtime really runs the graphs."""
+        return (next(iter(self._steppers.values()), None) or self._stepper(self._threads)).provider()
 
     def _stepper(self, threads: int) -> Stepper:
         # A session's thread count is fixed and each holds its own packed weights, so load on first use.

@@ -118,7 +118,7 @@ class _Beams:
             return None
         for row in np.flatnonzero(~going_on):
             if not self.results[self.sentences[row]]:
-                self._finish(row, 0, self.totals[row, 0], ended=False)
+                self._finish(int(row), 0, self.totals[row, 0], ended=False)
         # The last rows fill the gaps, so that the fewest caches move.
         rows = np.arange(np.count_nonzero(going_on))
         rows[~going_on[: len(rows)]] = len(rows) + np.flatnonzero(going_on[len(rows) :])

@@ -16,6 +16,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 Array = NDArray[Any]
+RUNTIME_VERSION: str = onnxruntime.__version__
 _FATAL_ONLY = 4
 
 
@@ -42,9 +43,7 @@ class Session:
         else:
             options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self.native = onnxruntime.InferenceSession(
-                path, options, ["CPUExecutionProvider"], enable_fallback=0
-            )
+            self.native = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], enable_fallback=0)
         except Exception as cause:
             raise _failure(path, cause) from cause
 

@@ -17,6 +17,9 @@ class Stepper:
         self._memories = [state.name for state in graphs.states if state.role == "memory"]
         self._caches = [state for state in graphs.states if state.role == "cache"]
 
+    def provider(self) -> str:
+        return str(self._step.native.get_providers()[0])
+
     def start(self, sources: Sequence[Sequence[int]], beams: int, candidates: int) -> "CachedDecoding":
         lengths = np.array([len(source) for source in sources], np.int64)
         tokens = np.zeros((len(sources), lengths.max()), np.int64)
@@ -96,7 +99,7 @@ class CachedDecoding:
 
     def _bind(self) -> None:
         rows, count = self._tokens.size, self._ids.shape[2]
-        inputs = {
+        inputs: dict[str, Array] = {
             "tokens": self._tokens.reshape(rows, 1),
             "position": self._position,
             "ancestry": self._ancestry,

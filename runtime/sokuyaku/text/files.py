@@ -83,7 +83,5 @@ def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None = No
             return
         count += len(lines)
         if len(pending) > MAX_CHARACTERS:
-            raise InputError(
-                f"Line {count + 1:,} of {name} has over {MAX_CHARACTERS:,} characters; break it up."
-            )
+            raise InputError(f"Line {count + 1:,} of {name} has over {MAX_CHARACTERS:,} characters; break it up.")
         chunk = stream.read1(_CHUNK_BYTES)

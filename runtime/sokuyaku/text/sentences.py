@@ -8,9 +8,10 @@ import sentencex
 
 Span = tuple[int, int]
 
-_LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # those of str.splitlines
+_LINE = re.compile(f"[^{LINE_ENDS}]+")
 # A quotation that the rest of its sentence follows: 「元気？」と言った。
-_QUOTED_IN_SENTENCE = re.compile(r"(?<=[」』）])(?:と(?!ころ|ても|にかく|もかく)|って|[がをはのにも、])")
+_QUOTED_IN_SENTENCE = re.compile(r"(?<=[」』）])(?:と(?!ころ|ても|にかく|もかく)|って|[を、]|[がはのにも](?![ぁ-ん]))")
 # Where to cut a sentence that is too long, from the best place to the worst.
 _CUTS = [
     re.compile(r"[。！？；]+[」』）]*|[.!?;]+[\"'”’)]*\s"),

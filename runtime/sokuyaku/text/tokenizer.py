@@ -1,8 +1,9 @@
 """Text to token ids and back, for each kind of vocabulary that a bundle may have."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import msgspec
 import sentencepiece
@@ -10,6 +11,9 @@ import tokenizers
 
 from sokuyaku.bundle import JsonVocabulary, PieceVocabulary, Profile
 from sokuyaku.errors import BundleError
+
+T = TypeVar("T")
+_CONTROL = re.compile(r"</?s>|<pad>|<unk>|>>\w+<<")
 
 
 class Tokenizer(Protocol):
@@ -21,17 +25,28 @@ class Tokenizer(Protocol):
 
 
 def load_tokenizer(folder: Path, profile: Profile) -> Tokenizer:
+    if isinstance(profile.vocabulary, JsonVocabulary):
+        return _JsonTokenizer(folder / profile.vocabulary.file)
+    return _PieceTokenizer(folder, profile.vocabulary, profile.unknown_id or 0)
+
+
+def _load(path: Path, parse: Callable[[bytes], T]) -> T:
+    # From bytes, because SentencePiece cannot open every Windows path.
     try:
-        if isinstance(profile.vocabulary, JsonVocabulary):
-            return _JsonTokenizer(folder / profile.vocabulary.file)
-        return _PieceTokenizer(folder, profile.vocabulary, profile.unknown_id or 0)
-    except Exception as cause:  # the tokenizers library raises nothing narrower
-        raise BundleError(f"The tokenizer in {folder} cannot be loaded: {cause}.") from cause
+        return parse(path.read_bytes())
+    except (ValueError, RuntimeError) as cause:
+        raise BundleError(f"{path} is damaged: {cause}.") from cause
+
+
+def _piece_ids(content: bytes) -> dict[str, int]:
+    ids = msgspec.json.decode(content, type=dict[str, int])
+    # Characters that a model lacks come out as one piece, which could spell a control token.
+    return {piece: index for piece, index in ids.items() if not _CONTROL.fullmatch(piece)}
 
 
 class _JsonTokenizer:
     def __init__(self, path: Path) -> None:
-        self._tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes())
+        self._tokenizer = _load(path, tokenizers.Tokenizer.from_buffer)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
@@ -45,17 +60,13 @@ class _JsonTokenizer:
 
 class _PieceTokenizer:
     def __init__(self, folder: Path, vocabulary: PieceVocabulary, unknown_id: int) -> None:
-        # From bytes, because SentencePiece cannot open every Windows path.
         self._source, self._target = (
-            sentencepiece.SentencePieceProcessor(model_proto=(folder / name).read_bytes())
+            _load(folder / name, lambda content: sentencepiece.SentencePieceProcessor(model_proto=content))
             for name in (vocabulary.source_model, vocabulary.target_model)
         )
-        self._ids, target_ids = (
-            msgspec.json.decode((folder / name).read_bytes(), type=dict[str, int])
-            for name in (vocabulary.source_ids, vocabulary.target_ids)
-        )
-        controls = {"<s>", "</s>", "<pad>", "<unk>"}
-        self._pieces = {index: piece for piece, index in target_ids.items() if piece not in controls}
+        tables = {name: _load(folder / name, _piece_ids) for name in {vocabulary.source_ids, vocabulary.target_ids}}
+        self._ids = tables[vocabulary.source_ids]
+        self._pieces = {index: piece for piece, index in tables[vocabulary.target_ids].items()}
         self._unknown_id = unknown_id
 
     def encode(self, text: str) -> list[int]:

@@ -30,7 +30,8 @@ class Residual(nn.Module):
     def forward(self, x: Tensor, *context: Tensor) -> Tensor:
         norm_first = self.architecture.norm_first
         x = x + self.dropout(self.output(self.inner(self.norm(x) if norm_first else x, *context)))
-        return x if norm_first else self.norm(x)
+        output: Tensor = x if norm_first else self.norm(x)
+        return output
 
 
 class Attention(Residual):
@@ -42,7 +43,7 @@ class Attention(Residual):
     def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
         # [sentences, length, width] -> [sentences, heads, length, head size]
         query, key, value = (
-            x.unflatten(2, (self.architecture.heads, -1)).transpose(1, 2) for x in (query, key, value)
+            torch.unflatten(x, 2, (self.architecture.heads, -1)).transpose(1, 2) for x in (query, key, value)
         )
         scores = query @ key.transpose(2, 3) * self.architecture.attention_scale + mask
         return (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
@@ -66,9 +67,7 @@ class CrossAttention(Attention):
 
     def __init__(self, architecture: Architecture, dropout: float) -> None:
         super().__init__(architecture, dropout)
-        self.query, self.key, self.value = (
-            nn.Linear(architecture.width, architecture.width) for _ in range(3)
-        )
+        self.query, self.key, self.value = (nn.Linear(architecture.width, architecture.width) for _ in range(3))
 
     def inner(self, x: Tensor, *context: Tensor) -> Tensor:
         memory, mask = context
@@ -89,9 +88,7 @@ class FeedForward(Residual):
 class Layer(nn.Module):
     """An encoder layer or, when it also reads the source, a decoder layer."""
 
-    def __init__(
-        self, architecture: Architecture, feed_forward: int, dropout: float, reads_source: bool
-    ) -> None:
+    def __init__(self, architecture: Architecture, feed_forward: int, dropout: float, reads_source: bool) -> None:
         super().__init__()
         self.self_attention = SelfAttention(architecture, dropout)
         self.cross_attention = CrossAttention(architecture, dropout) if reads_source else None
@@ -101,8 +98,8 @@ class Layer(nn.Module):
         x = self.self_attention(x, mask)
         if self.cross_attention is not None:
             x = self.cross_attention(x, *source)
-        x = self.feed_forward(x)
-        return x
+        output: Tensor = self.feed_forward(x)
+        return output
 
 
 class Stack(nn.Module):
@@ -115,8 +112,8 @@ class Stack(nn.Module):
     def forward(self, x: Tensor, *context: Tensor) -> Tensor:
         for layer in self.layers:
             x = layer(x, *context)
-        x = self.norm(x)
-        return x
+        output: Tensor = self.norm(x)
+        return output
 
 
 class Transformer(nn.Module):
@@ -137,9 +134,7 @@ class Transformer(nn.Module):
         self.embedding = nn.Embedding(vocabulary_size, architecture.width)
         self.dropout = nn.Dropout(embedding_dropout)
         self.encoder, self.decoder = (
-            Stack(
-                architecture, [Layer(architecture, feed_forward, dropout, reads_source) for _ in range(depth)]
-            )
+            Stack(architecture, [Layer(architecture, feed_forward, dropout, reads_source) for _ in range(depth)])
             for depth, reads_source in [
                 (architecture.encoder_layers, False),
                 (architecture.decoder_layers, True),
@@ -153,9 +148,7 @@ class Transformer(nn.Module):
                 nn.init.zeros_(module.output.bias)
 
     def embed(self, ids: Tensor) -> Tensor:
-        frequencies, phases = (
-            torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture)
-        )
+        frequencies, phases = (torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture))
         positions = torch.sin(torch.arange(ids.shape[1], device=ids.device)[:, None] * frequencies + phases)
         x: Tensor = self.dropout(self.embedding(ids) * self.architecture.embedding_scale + positions)
         return x
@@ -166,6 +159,4 @@ class Transformer(nn.Module):
         padding = torch.where(source == self.padding_id, -torch.inf, 0.0)[:, None, None, :]
         future = torch.full((length, length), -torch.inf, device=target.device).triu(1)
         memory = self.encoder(self.embed(source), padding)
-        return functional.linear(
-            self.decoder(self.embed(target), future, memory, padding), self.embedding.weight
-        )
+        return functional.linear(self.decoder(self.embed(target), future, memory, padding), self.embedding.weight)

@@ -1,0 +1,63 @@
+import functools
+import shutil
+
+import pytest
+import torch
+from click.testing import CliRunner
+from hypothesis import settings
+
+import tiny_checkpoints
+from sokuyaku import Translator
+from sokuyaku.catalog import BUILTIN
+from sokuyaku.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+# The models here are too small to gain from a second thread.
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """tiny(layout) is a small transformers checkpoint, built once."""
+    return functools.cache(lambda layout: tiny_checkpoints.build(layout, tmp_path_factory.mktemp("tiny")))
+
+
+@pytest.fixture(scope="session")
+def ja_en():
+    with Translator("ja-en") as translator:
+        yield translator
+
+
+@pytest.fixture(scope="session")
+def en_ja():
+    with Translator("en-ja") as translator:
+        yield translator
+
+
+@pytest.fixture
+def bundle(tmp_path):
+    """A copy of the built-in bundle, to damage."""
+    return shutil.copytree(BUILTIN, tmp_path / "山田 太郎" / "モデル (新)")
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, stdin=None):
+        return CliRunner().invoke(main, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def refusal(cli):
+    """Run a command that must fail with one line and no output, and return the line."""
+
+    def run(*arguments, stdin=None):
+        result = cli(*arguments, stdin=stdin)
+        assert result.exit_code != 0
+        assert result.stdout == ""
+        (line,) = result.stderr.splitlines()
+        return line
+
+    return run

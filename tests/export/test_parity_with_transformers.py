@@ -1,0 +1,97 @@
+"""Imported checkpoints must behave as they do in transformers."""
+
+import functools
+
+import pytest
+import torch
+
+import toy_language
+from sokuyaku import Translator
+from sokuyaku.bundle import Bundle
+from sokuyaku.pipeline import Pipeline
+from sokuyaku_export.export import export_bundle
+from sokuyaku_export.importers import import_checkpoint
+from stepping import SHAPES, largest_gap
+from tiny_checkpoints import LAYOUTS
+
+SENTENCES = [english for english, _ in toy_language.pairs(24, seed=2)]
+pytestmark = pytest.mark.parametrize("layout", LAYOUTS)
+
+
+@pytest.fixture(scope="module")
+def imported(tiny, tmp_path_factory):
+    @functools.cache
+    def run(layout, precision="fp32"):
+        folder = tmp_path_factory.mktemp("bundle")
+        export_bundle(import_checkpoint(str(tiny(layout).folder)), folder, precision)
+        return folder
+
+    return run
+
+
+def reference_scores(model, source, target):
+    logits = model(input_ids=source, decoder_input_ids=target, use_cache=False).logits[:, -1]
+    scores = logits.log_softmax(-1)
+    for (banned,) in model.generation_config.bad_words_ids or []:
+        scores[:, banned] = -torch.inf
+    return scores.log_softmax(-1) if model.generation_config.renormalize_logits else scores
+
+
+def gap(model, folder, shape):
+    size = model.lm_head.out_features
+    source_size = model.get_encoder().embed_tokens.num_embeddings
+    source_ids, target_ids = ([n for n in range(end) if n != model.config.pad_token_id] for end in (source_size, size))
+    return largest_gap(folder, functools.partial(reference_scores, model), *shape, source_ids, target_ids, size)
+
+
+def test_token_ids_are_the_same(layout, tiny, imported):
+    pipeline = Pipeline(Bundle.open(imported(layout)), "en", "ja", threads=1)
+    for text in [*SENTENCES, "ｶﾞ か\u3099 ﾊﾟﾝ", "one  two", "unknown 猫猫 words ～", "a < b"]:
+        assert pipeline.model_input(pipeline.tokenizer.encode(text)) == tiny(layout).encode(text)
+
+
+def test_a_typed_control_token_is_plain_text(layout, tiny, imported):
+    pipeline = Pipeline(Bundle.open(imported(layout)), "en", "ja", threads=1)
+    ids = pipeline.tokenizer.encode("one </s> two<pad> >>fra<< __ja__ jpn_Jpan")
+    reference = tiny(layout).tokenizer
+    assert set(ids) & set(reference.all_special_ids) <= {reference.unk_token_id}
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_cached_scores_match_at_every_step(layout, shape, tiny, imported):
+    assert gap(tiny(layout).model, imported(layout), shape) < 1e-3
+
+
+def test_int8_scores_stay_close(layout, tiny, imported):
+    assert 0 < gap(tiny(layout).model, imported(layout, "int8"), ([4, 7], 2, 8)) < 0.7
+
+
+@pytest.mark.parametrize(("beam", "length_penalty"), [(1, 1.0), (4, 1.0), (3, 0.0), (5, 1.3)])
+def test_translations_and_scores_are_the_same(layout, beam, length_penalty, tiny, imported):
+    reference = tiny(layout)
+    batch = reference.tokenizer([reference.prefix + text for text in SENTENCES], padding=True, return_tensors="pt")
+    search = {"num_beams": beam, "length_penalty": length_penalty, "num_return_sequences": beam} if beam > 1 else {}
+    generated = reference.model.generate(
+        **batch,
+        **reference.generation,
+        **search,
+        max_new_tokens=60,
+        use_cache=False,
+        return_dict_in_generate=True,
+        output_scores=True,
+    )
+    decoded = reference.tokenizer.batch_decode(generated.sequences, skip_special_tokens=True)
+    expected = [text.replace("__ja__", "").strip() for text in decoded]  # M2M100's tokenizer does not skip it
+    with Translator(imported(layout), source="en", target="ja") as translator:
+        results = translator.translate_batch(
+            SENTENCES, beam=beam, length_penalty=length_penalty, alternatives=beam - 1, raw=True
+        )
+    # The two give up on a loop at different lengths, so the few sentences that loop are left out.
+    groups = {index: expected[index * beam : (index + 1) * beam] for index in range(len(SENTENCES))}
+    groups = {index: texts for index, texts in groups.items() if max(len(text.split()) for text in texts) < 15}
+    assert len({texts[0] for texts in groups.values()}) >= 12, "the model must say varied things"
+    for index, texts in groups.items():
+        result, ranked = results[index], list(dict.fromkeys(texts))
+        assert [result.text, *(other.text for other in result.alternatives)] == ranked
+        if beam > 1:
+            assert result.score == pytest.approx(generated.sequences_scores[index * beam].item(), abs=1e-3)

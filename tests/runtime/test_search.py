@@ -1,0 +1,80 @@
+"""Search on a model whose every distribution is a table entry, so that the right answer can be listed."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from sokuyaku.engine.search import Search, search
+
+END, SIZE = 0, 4
+
+
+def table(source, prefix):
+    weights = np.random.default_rng([*source, len(prefix), *prefix]).dirichlet(np.ones(SIZE))
+    return np.log(weights).astype(np.float32)
+
+
+class TableModel:
+    def start(self, sources, beams, candidates):
+        self.sources, self.candidates = list(sources), candidates
+        self.prefixes = [[() for _ in range(beams)] for _ in sources]
+        return self
+
+    def step(self, tokens):
+        self.prefixes = [
+            [(*prefix, int(token)) for prefix, token in zip(beams, row, strict=True)]
+            for beams, row in zip(self.prefixes, tokens, strict=True)
+        ]
+        rows = zip(self.sources, self.prefixes, strict=True)
+        scores = np.array([[table(source, prefix) for prefix in beams] for source, beams in rows])
+        ids = np.argsort(-scores)[:, :, : self.candidates]
+        return np.take_along_axis(scores, ids, axis=2), ids
+
+    def reorder(self, parents):
+        self.prefixes = [[beams[parent] for parent in row] for beams, row in zip(self.prefixes, parents, strict=True)]
+
+    def keep(self, rows):
+        self.sources, self.prefixes = (
+            [self.sources[row] for row in rows],
+            [self.prefixes[row] for row in rows],
+        )
+
+
+def every_translation(source, start, limit, length_penalty):
+    scored = []
+    for count in range(limit - len(start) + 1):
+        for tokens in itertools.product(range(1, SIZE), repeat=count):
+            total = sum(table(source, start + tokens[:place])[token] for place, token in enumerate((*tokens, END)))
+            scored.append((total / (count + len(start)) ** length_penalty, list(tokens)))
+    return sorted(scored, reverse=True)
+
+
+@pytest.mark.parametrize("start", [(1,), (1, 3)])
+@pytest.mark.parametrize("length_penalty", [0.0, 0.6, 1.0, 2.0])
+def test_a_wide_beam_equals_exhaustive_search(start, length_penalty):
+    sources, limits = [[1], [2, 2], [3], [4, 1]], [4, 2, 4, 3]
+    results = search(TableModel(), sources, limits, Search(start, END, SIZE * 27, length_penalty))
+    for source, limit, hypotheses in zip(sources, limits, results, strict=True):
+        scores, translations = zip(*every_translation(source, start, limit, length_penalty), strict=True)
+        assert [hypothesis.tokens for hypothesis in hypotheses] == list(translations)
+        assert [hypothesis.score for hypothesis in hypotheses] == pytest.approx(scores, abs=1e-5)
+
+
+def test_a_beam_of_one_takes_the_likeliest_token_each_time():
+    sources = [[number] for number in range(30)]
+    results = search(TableModel(), sources, [5] * 30, Search((1,), END, 1, 1.0))
+    for source, (hypothesis,) in zip(sources, results, strict=True):
+        tokens = []
+        while len(tokens) < 5 and (token := table(source, (1, *tokens)).argmax()) != END:
+            tokens.append(token)
+        assert (hypothesis.tokens, hypothesis.ended) == (tokens, len(tokens) < 5)
+    assert {hypothesis.ended for (hypothesis,) in results} == {True, False}
+
+
+@pytest.mark.parametrize("beam", [1, 2, 3])
+def test_a_sentence_is_searched_alike_alone_and_in_a_batch(beam):
+    sources, limits = [[number] for number in range(20)], [3 + number % 7 for number in range(20)]
+    how = Search((1,), END, beam, 1.0)
+    alone = [search(TableModel(), [source], [limit], how)[0] for source, limit in zip(sources, limits, strict=True)]
+    assert search(TableModel(), sources, limits, how) == alone

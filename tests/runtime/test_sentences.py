@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sokuyaku.text.sentences import cut_to_fit, find_sentences
+
+PROSE = st.text(st.sampled_from([*"ab Z.!?,\n\r\t\"'。、「」と猫は😀1\u3000\u2028\u3099"])) | st.text()
+
+
+def sentences(text, language):
+    return [text[start:end] for start, end in find_sentences(text, language, split=True)]
+
+
+def parts(text, most):
+    return [text[start:end] for start, end in cut_to_fit(text, (0, len(text)), lambda part: len(part) <= most)]
+
+
+@pytest.mark.parametrize(
+    ("language", "expected"),
+    [
+        ("ja", ["雨です。", "傘はありますか？", "はい！"]),
+        ("ja", ["「元気？」と彼は言った。", "私は頷いた。"]),
+        ("ja", ["「行こう。」", "ところが雨だった。"]),
+        ("ja", ["「行く？」", "「はい。」", "がっかりした。"]),
+        ("en", ["Dr. Smith paid $3.50. ", "He left."]),
+    ],
+)
+def test_sentence_ends(language, expected):
+    assert sentences("".join(expected), language) == [sentence.strip() for sentence in expected]
+
+
+def test_a_long_sentence_is_cut_at_clause_ends():
+    assert parts("When it rains, we stay at home, and we read books", 20) == [
+        "When it rains,",
+        "we stay at home,",
+        "and we read books",
+    ]
+    assert parts("雨が降ったので、家にいて、本を読んだ", 11) == ["雨が降ったので、", "家にいて、本を読んだ"]
+
+
+@given(PROSE, st.sampled_from(["en", "ja"]), st.booleans(), st.integers(1, 20))
+def test_parts_fit_keep_their_order_and_hold_every_letter(text, language, split, most):
+    position = 0
+    for sentence in find_sentences(text, language, split):
+        for start, end in cut_to_fit(text, sentence, lambda part: len(part) <= most):
+            assert position <= start < end <= start + most
+            assert not any(map(str.isalpha, text[position:start]))
+            assert len(text[start:end].splitlines()) == 1
+            position = end
+    assert not any(map(str.isalpha, text[position:]))
