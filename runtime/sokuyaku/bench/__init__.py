@@ -1,0 +1,1 @@
+"""`sokuyaku bench`: times settings on this machine, each in a fresh process."""
