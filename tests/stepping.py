@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from sokuyaku.bundle import Bundle
-from sokuyaku.engine.stepper import Stepper
+from sokuyaku.engine.stepper import load_stepper
 
 
 def largest_gap(folder, reference, lengths, beams, steps, source_ids, target_ids, size):
@@ -14,27 +14,28 @@ def largest_gap(folder, reference, lengths, beams, steps, source_ids, target_ids
     """
     random = np.random.default_rng(0)
     sources = [random.choice(source_ids, length).tolist() for length in lengths]
-    decoding = Stepper(Bundle.open(folder), threads=1).start(sources, beams, size)
-    history = np.empty((len(sources), beams, 0), np.int64)
-    worst = 0.0
+    decoding = load_stepper(Bundle.open(folder), threads=1).start(sources, beams, size)
+    hypotheses, worst = [(number, ()) for number in range(len(sources))], 0.0
     for step in range(steps):
-        tokens = random.choice(target_ids, (len(sources), beams))
-        history = np.concatenate([history, tokens[:, :, None]], axis=2)
-        scores, ids = decoding.step(tokens)
-        found = np.full((len(sources), beams, size), np.nan)
-        np.put_along_axis(found, ids, scores, axis=2)
-        for source, target, ours in zip(sources, history, found, strict=True):
+        tokens = random.choice(target_ids, len(hypotheses)).tolist()
+        hypotheses = [(number, (*past, token)) for (number, past), token in zip(hypotheses, tokens, strict=True)]
+        for (number, target), (scores, ids) in zip(hypotheses, decoding.step(tokens), strict=True):
+            found = np.full(size, np.nan)
+            found[ids] = scores
             with torch.no_grad():
-                expected = reference(torch.tensor([source] * beams), torch.tensor(target)).numpy()
+                (expected,) = reference(torch.tensor([sources[number]]), torch.tensor([target])).numpy()
             # A banned token is minus infinity in one and a huge negative number in the other.
-            worst = np.max([worst, np.abs(ours.clip(-1e4) - expected.clip(-1e4)).max()])
-        parents = random.integers(beams, size=(len(sources), beams))
+            worst = np.max([worst, np.abs(found.clip(-1e4) - expected.clip(-1e4)).max()])
+        families = {}
+        for row, (number, _) in enumerate(hypotheses):
+            families.setdefault(number, []).append(row)
+        if step % 10 == 9 and len(families) > 1:
+            del families[random.choice(list(families))]
+        parents = [
+            row for rows in families.values() for row in random.choice(rows, random.integers(beams) + 1).tolist()
+        ]
         decoding.reorder(parents)
-        history = history[np.arange(len(sources))[:, None], parents]
-        if step % 10 == 9 and len(sources) > 1:
-            rows = random.permutation(len(sources))[1:]
-            decoding.keep(rows)
-            sources, history = [sources[row] for row in rows], history[rows]
+        hypotheses = [hypotheses[parent] for parent in parents]
     return worst
 
 

@@ -32,6 +32,7 @@ class Architecture(Record, frozen=True, kw_only=True):
     output_scale: float = 1.0
     banned_ids: tuple[int, ...] = ()
     renormalise: bool = True  # whether the other tokens share out the banned ones' probability
+    equalised: bool = False  # the weights were rescaled for int8, and another round would only add rounding
 
 
 def position_waves(architecture: Architecture) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -25,7 +25,11 @@ from sokuyaku.bundle import (
 from sokuyaku.errors import BundleError, CheckpointError, OutputError
 from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
-from sokuyaku_export.graphs.transformer import build_encoder, build_step
+from sokuyaku_export.graphs.builder import Builder
+from sokuyaku_export.graphs.saturation import build_saturation_probe
+from sokuyaku_export.graphs.scales import Scales
+from sokuyaku_export.graphs.transformer import build_encoder, build_step, describe_states
+from sokuyaku_export.tuning import Tuned, tune
 from sokuyaku_export.weights_file import read_weights, write_weights
 
 _SAMPLES = {
@@ -36,13 +40,14 @@ _SAMPLES = {
     "fr": "Il fait beau aujourd'hui.",
 }
 _KNOWN_DIRECTIONS = 3
+# fp32 bundles have none, so that they search exactly as transformers does.
+_BEAM_MARGIN = 2.0
 
 
 def export_bundle(
     checkpoint: Checkpoint,
     destination: Path,
     precision: Precision = "int8",
-    scores: Mapping[str, float] | None = None,
 ) -> Manifest:
     """Write a bundle. It takes its name, replacing an older bundle there, only after it has decoded."""
     check_destination(destination)
@@ -51,13 +56,16 @@ def export_bundle(
             raise CheckpointError(f"The weight {name} holds NaN or infinity, so the checkpoint is damaged.")
     with staged(destination) as folder:
         folder.mkdir()
-        manifest = _write_files(checkpoint, folder, precision)
         try:
+            tuned = Tuned(checkpoint, Scales(), {})
+            if precision == "int8":
+                tuned = tune(checkpoint, lambda watched: Bundle(folder, _write_files(watched, folder, precision, None)))
+            manifest = _write_files(tuned.checkpoint, folder, precision, tuned.scales)
             known = _decode_samples(folder, checkpoint.profile)
         except BundleError as cause:
             reason = str(cause).replace(f"{folder}", destination.name)
             raise CheckpointError(f"The checkpoint's files do not fit together: {reason}") from cause
-        manifest = msgspec.structs.replace(manifest, known_translations=known, scores=dict(scores or {}))
+        manifest = msgspec.structs.replace(manifest, known_translations=known, scores=tuned.scores)
         write_record(folder / MANIFEST_NAME, manifest)
     return manifest
 
@@ -94,11 +102,25 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     return Checkpoint(architecture, profile, read_weights(folder / manifest.weights), read_vocabulary(folder, profile))
 
 
-def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision) -> Manifest:
+def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, scales: Scales | None) -> Manifest:
     tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
-    step, states = build_step(checkpoint.architecture, tensors)
-    graphs = Graphs(encoder="encoder.onnx", step="step.onnx", states=tuple(states))
-    files = {graphs.encoder: build_encoder(checkpoint.architecture, tensors), graphs.step: step}
+    architecture = checkpoint.architecture
+    encoder, step, probe = (Builder(name, tensors, scales) for name in ("encoder", "step", "saturation"))
+    build_encoder(encoder, architecture)
+    build_step(step, architecture)
+    build_saturation_probe(probe)
+    graphs = Graphs(
+        encoder="encoder.onnx",
+        step="step.onnx",
+        saturation_probe="saturation.onnx",
+        memory=describe_states(architecture, step.scales, "cross_attention"),
+        cache=describe_states(architecture, step.scales, "self_attention"),
+    )
+    files = {
+        graphs.encoder: encoder.serialise(),
+        graphs.step: step.serialise(),
+        graphs.saturation_probe: probe.serialise(),
+    }
     for name, content in (checkpoint.vocabulary | files).items():
         (folder / name).write_bytes(content)
     manifest = Manifest(
@@ -108,7 +130,8 @@ def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision) -> 
         precision=precision,
         weights=WEIGHTS_NAME,
         fused=graphs,
-        files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir())},
+        beam_margin=_BEAM_MARGIN if precision == "int8" else None,
+        files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST_NAME},
     )
     write_record(folder / MANIFEST_NAME, manifest)
     return manifest

@@ -17,7 +17,7 @@ from sokuyaku.bundle import Precision
 from sokuyaku_export.checkpoint import Weights
 
 SCALE_SUFFIX = "_scale"
-_TYPES = {"F32": ir.DataType.FLOAT, "I8": ir.DataType.INT8}
+_TYPES = {"F32": ir.DataType.FLOAT, "I8": ir.DataType.INT8, "I64": ir.DataType.INT64}
 
 
 def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
@@ -53,7 +53,11 @@ def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[st
 
 def read_weights(path: Path) -> Weights:
     stored = safetensors.numpy.load_file(path)
-    weights = {name: _turned(name, tensor) for name, tensor in stored.items() if not name.endswith(SCALE_SUFFIX)}
+    weights = {
+        name: _turned(name, tensor)
+        for name, tensor in stored.items()
+        if not name.endswith(SCALE_SUFFIX) and not name.startswith("tuned.")
+    }
     return {
         name: tensor * stored[name + SCALE_SUFFIX][:, None] if tensor.dtype == np.int8 else tensor
         for name, tensor in weights.items()

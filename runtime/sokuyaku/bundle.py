@@ -65,24 +65,25 @@ class Profile(Record, frozen=True, kw_only=True):
     length_penalty: float
 
 
-class State(Record, frozen=True, kw_only=True):
-    """A tensor that lasts from step to step.
+class States(Record, frozen=True, kw_only=True):
+    """Tensors that last from step to step, each [hypotheses, heads, positions, head size].
 
-    A "memory" is an output of the encoder, with a row for each sentence. A "cache" is
-    [hypotheses, heads, capacity, head size], and the step writes it in place through `output`.
+    The step gives each input back under the matching output's name, and may do so in place.
     """
 
-    name: str
-    role: Literal["memory", "cache"]
-    output: str = ""
-    heads: int = 0
-    head_size: int = 0
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    dtype: Literal["int8", "float32"]
+    heads: Positive
+    head_size: Positive
 
 
 class Graphs(Record, frozen=True, kw_only=True):
     encoder: str
     step: str
-    states: tuple[State, ...]
+    saturation_probe: str
+    memory: States  # which the encoder fills
+    cache: States  # which gains a position at every step
 
 
 class StoredFile(Record, frozen=True, kw_only=True):
@@ -111,6 +112,7 @@ class Manifest(Record, frozen=True, kw_only=True):
     precision: Precision
     weights: str
     fused: Graphs
+    beam_margin: Annotated[float, msgspec.Meta(gt=0)] | None  # see engine.search.Search
     files: dict[str, StoredFile]
     known_translations: tuple[KnownTranslation, ...] = ()
     scores: dict[str, float] = {}
@@ -162,12 +164,8 @@ class Bundle:
                 "copy it again, or make one with `sokuyaku import` or `sokuyaku export`."
             )
         manifest = read_record(folder / MANIFEST_NAME, Manifest, FORMAT_VERSION, BundleError)
-        used = {
-            manifest.weights,
-            manifest.fused.encoder,
-            manifest.fused.step,
-            *vocabulary_files(manifest.profile),
-        }
+        graphs = manifest.fused.encoder, manifest.fused.step, manifest.fused.saturation_probe
+        used = {manifest.weights, *graphs, *vocabulary_files(manifest.profile)}
         for name in sorted(used | set(manifest.files)):
             if not is_plain_name(name):
                 raise BundleError(f"{folder / MANIFEST_NAME} names {name!r}, which is outside the bundle's folder.")

@@ -1,5 +1,6 @@
 """The way through, for one direction: segment, tokenize, search, check, rejoin."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +13,7 @@ from sokuyaku.errors import InputError
 from sokuyaku.options import Options
 from sokuyaku.results import Alternative, Segment, Translation, TranslationWarning
 from sokuyaku.text.sentences import LINE_ENDS, Span, cut_to_fit, find_sentences, respace
-from sokuyaku.text.tokenizer import load_tokenizer
+from sokuyaku.text.tokenizer import Direction, load_tokenizer
 
 MAX_RAW_TOKENS = 1024  # attention's memory grows with the square of the length
 # Real text has a few characters to a token, so a longer stretch is cut without being tokenized first.
@@ -56,30 +57,23 @@ def _in_texts(progress: Progress, texts: int, parts: int) -> Progress:
 class Pipeline:
     def __init__(self, bundle: Bundle, source: str, target: str, threads: int) -> None:
         self._profile = profile = bundle.manifest.profile
+        self._margin = bundle.manifest.beam_margin or math.inf
         self._source, self._target = source, target
         self.tokenizer = load_tokenizer(bundle.folder, profile)
         self.engine = Engine(bundle, threads)
-        reading, writing = profile.sources[source], profile.targets[target]
-        self._before = [
-            *writing.before,
-            *reading.before,
-            *self.tokenizer.encode(reading.prompt + writing.prompt),
-        ]
-        self._after = [*reading.after, *writing.after]
-        self._start = reading.start + writing.start
+        self.direction = Direction.join(profile, self.tokenizer, source, target)
 
     def run(self, texts: Sequence[str], options: Options, progress: Progress) -> list[Translation]:
         parts_by_text = [self._whole(text) if options.raw else self._segment(text, options.split) for text in texts]
         parts = [part for group in parts_by_text for part in group]
-        how = Search(self._start, self._profile.end_id, options.search_width, options.length_penalty)
+        # Alternatives are the very hypotheses that a margin would drop.
+        margin = math.inf if options.alternatives else self._margin
+        how = Search(self.direction.start, self._profile.end_id, options.search_width, options.length_penalty, margin)
         self._decode(parts, how, options, _in_texts(progress, len(texts), len(parts)))
         failed = [part for part in parts if not part.choices]
         # A wider beam most often finds a way out of a loop.
-        self._decode(failed, replace(how, beam=how.beam + 4), options, lambda _: None)
+        self._decode(failed, replace(how, beam=how.beam + 4, margin=math.inf), options, lambda _: None)
         return [self._rejoin(text, group, options) for text, group in zip(texts, parts_by_text, strict=True)]
-
-    def model_input(self, ids: Sequence[int]) -> list[int]:
-        return [*self._before, *ids, *self._after]
 
     def _whole(self, text: str) -> list[_Part]:
         short = len(text) <= MAX_RAW_TOKENS * _MOST_CHARACTERS_A_TOKEN
@@ -109,7 +103,7 @@ class Pipeline:
         return [_Part((start, end), text[start:end], ids(text[start:end])) for start, end in spans]
 
     def _decode(self, parts: Sequence[_Part], how: Search, options: Options, progress: Progress) -> None:
-        results = self.engine.decode([self.model_input(part.ids) for part in parts], how, progress)
+        results = self.engine.decode([self.direction.wrap(part.ids) for part in parts], how, progress)
         for part, hypotheses in zip(parts, results, strict=True):
             for hypothesis in hypotheses:
                 text = self.tokenizer.decode(hypothesis.tokens)

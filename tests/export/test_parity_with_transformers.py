@@ -2,6 +2,7 @@
 
 import functools
 
+import numpy as np
 import pytest
 import torch
 
@@ -11,6 +12,8 @@ from sokuyaku.bundle import Bundle
 from sokuyaku.pipeline import Pipeline
 from sokuyaku_export.export import export_bundle
 from sokuyaku_export.importers import import_checkpoint
+from sokuyaku_export.tuning.equalising import equalise
+from sokuyaku_export.tuning.observing import Observations
 from stepping import SHAPES, largest_gap
 from tiny_checkpoints import LAYOUTS
 
@@ -47,7 +50,7 @@ def gap(model, folder, shape):
 def test_token_ids_are_the_same(layout, tiny, imported):
     pipeline = Pipeline(Bundle.open(imported(layout)), "en", "ja", threads=1)
     for text in [*SENTENCES, "ｶﾞ か\u3099 ﾊﾟﾝ", "one  two", "unknown 猫猫 words ～", "a < b"]:
-        assert pipeline.model_input(pipeline.tokenizer.encode(text)) == tiny(layout).encode(text)
+        assert pipeline.direction.wrap(pipeline.tokenizer.encode(text)) == tiny(layout).encode(text)
 
 
 def test_a_typed_control_token_is_plain_text(layout, tiny, imported):
@@ -62,8 +65,33 @@ def test_cached_scores_match_at_every_step(layout, shape, tiny, imported):
     assert gap(tiny(layout).model, imported(layout), shape) < 1e-3
 
 
-def test_int8_scores_stay_close(layout, tiny, imported):
-    assert 0 < gap(tiny(layout).model, imported(layout, "int8"), ([4, 7], 2, 8)) < 0.7
+def test_int8_mostly_says_the_same(layout, imported):
+    exact, rounded = (
+        Translator(imported(layout, precision), source="en", target="ja").translate_batch(SENTENCES, beam=1, raw=True)
+        for precision in ("fp32", "int8")
+    )
+    gaps = [abs(one.score - other.score) for one, other in zip(exact, rounded, strict=True) if one.text == other.text]
+    assert len(gaps) >= 0.8 * len(SENTENCES)
+    assert 0 < max(gaps) < 0.1
+
+
+def test_equalised_weights_compute_the_same(layout, tiny, tmp_path):
+    checkpoint, random = import_checkpoint(str(tiny(layout).folder)), np.random.default_rng(0)
+    seen = observe_everything(checkpoint, random)
+    export_bundle(equalise(checkpoint, seen), tmp_path / "out", "fp32")
+    assert gap(tiny(layout).model, tmp_path / "out", ([4, 7], 2, 8)) < 1e-3
+
+
+def observe_everything(checkpoint, random):
+    """Uneven made-up activations at the input of every product."""
+    seen = Observations()
+    for name, tensor in checkpoint.weights.items():
+        if name.endswith(".output.weight"):
+            outputs, inputs = tensor.shape
+            for kind, width in ("entering", outputs), ("mixed", inputs), ("hidden", inputs):
+                seen.note(name.replace("output.weight", kind), random.lognormal(size=(1, width)).astype(np.float32))
+    seen.note("encoder.output", random.lognormal(size=(1, outputs)).astype(np.float32))
+    return seen
 
 
 @pytest.mark.parametrize(("beam", "length_penalty"), [(1, 1.0), (4, 1.0), (3, 0.0), (5, 1.3)])

@@ -16,29 +16,19 @@ def table(source, prefix):
 
 
 class TableModel:
-    def start(self, sources, beams, candidates):
-        self.sources, self.candidates = list(sources), candidates
-        self.prefixes = [[() for _ in range(beams)] for _ in sources]
+    def start(self, sources, beam, candidates):
+        self.hypotheses, self.candidates, self.rows = [(source, ()) for source in sources], candidates, 0
         return self
 
     def step(self, tokens):
-        self.prefixes = [
-            [(*prefix, int(token)) for prefix, token in zip(beams, row, strict=True)]
-            for beams, row in zip(self.prefixes, tokens, strict=True)
-        ]
-        rows = zip(self.sources, self.prefixes, strict=True)
-        scores = np.array([[table(source, prefix) for prefix in beams] for source, beams in rows])
-        ids = np.argsort(-scores)[:, :, : self.candidates]
-        return np.take_along_axis(scores, ids, axis=2), ids
+        self.rows += len(tokens)
+        self.hypotheses = [(source, (*past, new)) for (source, past), new in zip(self.hypotheses, tokens, strict=True)]
+        tables = [table(*hypothesis) for hypothesis in self.hypotheses]
+        best = [np.argsort(-scores)[: self.candidates] for scores in tables]
+        return [(scores[ids].tolist(), ids.tolist()) for scores, ids in zip(tables, best, strict=True)]
 
     def reorder(self, parents):
-        self.prefixes = [[beams[parent] for parent in row] for beams, row in zip(self.prefixes, parents, strict=True)]
-
-    def keep(self, rows):
-        self.sources, self.prefixes = (
-            [self.sources[row] for row in rows],
-            [self.prefixes[row] for row in rows],
-        )
+        self.hypotheses = [self.hypotheses[parent] for parent in parents]
 
 
 def every_translation(source, start, limit, length_penalty):
@@ -46,7 +36,7 @@ def every_translation(source, start, limit, length_penalty):
     for count in range(limit - len(start) + 1):
         for tokens in itertools.product(range(1, SIZE), repeat=count):
             total = sum(table(source, start + tokens[:place])[token] for place, token in enumerate((*tokens, END)))
-            scored.append((total / (count + len(start)) ** length_penalty, list(tokens)))
+            scored.append((total / (count + len(start)) ** length_penalty, tokens))
     return sorted(scored, reverse=True)
 
 
@@ -68,7 +58,7 @@ def test_a_beam_of_one_takes_the_likeliest_token_each_time():
         tokens = []
         while len(tokens) < 5 and (token := table(source, (1, *tokens)).argmax()) != END:
             tokens.append(token)
-        assert (hypothesis.tokens, hypothesis.ended) == (tokens, len(tokens) < 5)
+        assert (hypothesis.tokens, hypothesis.ended) == (tuple(tokens), len(tokens) < 5)
     assert {hypothesis.ended for (hypothesis,) in results} == {True, False}
 
 
@@ -78,3 +68,17 @@ def test_a_sentence_is_searched_alike_alone_and_in_a_batch(beam):
     how = Search((1,), END, beam, 1.0)
     alone = [search(TableModel(), [source], [limit], how)[0] for source, limit in zip(sources, limits, strict=True)]
     assert search(TableModel(), sources, limits, how) == alone
+
+
+def test_a_margin_saves_work_and_keeps_every_translation_that_never_trails_by_more():
+    sources, limits, saved = [[number] for number in range(20)], [4] * 20, TableModel()
+    whole = TableModel()
+    search(whole, sources, limits, Search((1,), END, 108, 0.0))
+    for source, hypotheses in zip(
+        sources, search(saved, sources, limits, Search((1,), END, 108, 0.0, 2.0)), strict=True
+    ):
+        score, best = every_translation(source, (1,), 4, 0.0)[0]
+        # No hypothesis has a log probability above 0, so this one was always within the margin.
+        if score > -2.0:
+            assert hypotheses[0].tokens == best
+    assert saved.rows < whole.rows / 2

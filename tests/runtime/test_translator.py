@@ -1,7 +1,10 @@
 """The library, with the built-in model."""
 
 import itertools
+import json
 import os
+import platform
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -160,9 +163,11 @@ def test_a_closed_translator_says_so():
         translator.translate("猫")
 
 
-def run_python(script):
+def run_python(script, *emulator):
     environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, env=environment, check=True)
+    return subprocess.run(
+        [*emulator, sys.executable, "-c", script], capture_output=True, text=True, env=environment, check=True
+    )
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
@@ -188,3 +193,18 @@ print(sorted({"torch", "onnx", "transformers", "huggingface_hub"} & set(sys.modu
 """
     result = run_python(script)
     assert (result.stdout, result.stderr) == ("1\n[]\n", "")
+
+
+@pytest.mark.skipif(not shutil.which("qemu-x86_64") or platform.machine() != "x86_64", reason="needs qemu-user on x86")
+def test_int8_does_not_saturate_on_a_processor_without_vnni(ja_en):
+    script = f"""
+import json, sokuyaku
+from sokuyaku.catalog import BUILTIN
+from sokuyaku.engine.session import int8_saturates
+results = sokuyaku.Translator("ja-en", threads=1).translate_batch({SENTENCES[:4]!r}, beam=1)
+print(json.dumps([int8_saturates(BUILTIN / "saturation.onnx"), [(r.text, r.score) for r in results]]))
+"""
+    saturates, found = json.loads(run_python(script, "qemu-x86_64", "-cpu", "Haswell").stdout)
+    assert saturates, "the emulated processor must have the fault for this test to mean anything"
+    for (text, score), native in zip(found, ja_en.translate_batch(SENTENCES[:4], beam=1), strict=True):
+        assert (text, score) == (native.text, pytest.approx(native.score, abs=0.02))

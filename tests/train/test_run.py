@@ -45,7 +45,7 @@ def test_a_run_does_not_resume_with_another_recipe_or_corpus(cli, refusal, tmp_p
     ("old", "new", "cause"),
     [
         ("heads = 4", "haeds = 4", "haeds"),
-        ("heads = 4", "heads = 5", "multiple of `heads`"),
+        ("heads = 4", "heads = 5", "8 times `heads`"),
         ("heads = 4", 'heads = "4"', "model.heads"),
         ("heads = 4", 'architecture = "mamba"', "mamba"),
         ("heads = 4", "heads 4", "line 10"),

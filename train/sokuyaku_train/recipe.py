@@ -22,6 +22,8 @@ class Data(Record, frozen=True, kw_only=True):
     train: tuple[str, str]  # the source's file, then the target's
     dev: tuple[str, str] | None = None
     max_tokens: Positive = 100
+    copying: Share = 0.0
+    unpunctuated: Share = 0.0
 
     def __post_init__(self) -> None:
         if self.source == self.target:
@@ -45,8 +47,9 @@ class Model(Record, frozen=True, kw_only=True):
     embedding_dropout: Share = 0.1
 
     def __post_init__(self) -> None:
-        if self.width % self.heads or self.width % 2:
-            raise ValueError("`width` must be even and a multiple of `heads`")
+        # ONNX Runtime's cached attention needs a head size that is a multiple of 8.
+        if self.width % (8 * self.heads):
+            raise ValueError("`width` must be a multiple of 8 times `heads`")
 
     def describe(self) -> Architecture:
         head_size = self.width // self.heads

@@ -16,6 +16,7 @@ from sokuyaku.atomic import staged
 from sokuyaku.bundle import JsonVocabulary, Markers, Profile
 from sokuyaku.errors import TrainingError
 from sokuyaku_export.checkpoint import Checkpoint
+from sokuyaku_train.augmenting import augment
 from sokuyaku_train.corpus import Example, make_batches, make_examples, read_pairs
 from sokuyaku_train.learner import Learner
 from sokuyaku_train.recipe import Recipe
@@ -67,7 +68,7 @@ class _Run:
         else:
             texts = [text for pair in pairs for text in pair]
             self.subwords = Subwords.learn(texts, recipe.vocabulary.size, [data.source, data.target])
-        self.examples = make_examples(pairs, data, self.subwords)
+        self.examples = make_examples(augment(pairs, data, recipe.training.seed), data, self.subwords)
         if not self.examples:
             raise TrainingError(f"Every pair has a side that is empty or over `max_tokens` ({data.max_tokens}).")
         dev = make_examples(dev_pairs, data, self.subwords) if dev_pairs else []

@@ -9,19 +9,23 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from sokuyaku.errors import CheckpointError
+from sokuyaku_export.graphs.scales import Scales
 
 Value = ir.Value
 # Plain numbers become constants: int64 or float32.
 Operand = Value | NDArray[Any] | np.generic | Sequence[int] | int | float | None
 
 CONTRIB = "com.microsoft"
+WATCHED = "watched/"
 _OPSETS = {"": 23, CONTRIB: 1}
 _IR_VERSION = 11
 
 
 class Builder:
-    def __init__(self, name: str, tensors: Mapping[str, ir.ExternalTensor]) -> None:
-        self.tensors = tensors
+    def __init__(self, name: str, tensors: Mapping[str, ir.ExternalTensor], scales: Scales | None) -> None:
+        """Without `scales`, the graph is for tuning, and also gives out the activations that are watched."""
+        self.tensors, self.scales = tensors, scales or Scales()
+        self._watching = scales is None
         self._graph = ir.Graph([], [], nodes=[], opset_imports=dict(_OPSETS), name=name)
         self._scope = name
         self._constants: dict[tuple[str, tuple[int, ...], bytes], Value] = {}
@@ -41,6 +45,10 @@ class Builder:
     def output(self, name: str, value: Value, dtype: ir.DataType, shape: Sequence[int | str]) -> None:
         value.name, value.dtype, value.shape = name, dtype, ir.Shape(shape)
         self._graph.outputs.append(value)
+
+    def watch(self, name: str, value: Value, through: str = "Identity") -> None:
+        if self._watching:
+            self.output(WATCHED + name, self.op(through, value), ir.DataType.FLOAT, ["rows", 1, "channels"])
 
     def weight(self, name: str) -> Value:
         if name not in self._graph.initializers:

@@ -1,54 +1,101 @@
 """The output layer: from the decoder's last vectors to each hypothesis's best next tokens."""
 
+from collections.abc import Container
+
 import numpy as np
+import onnx_ir as ir
+from numpy.typing import NDArray
 
 from sokuyaku_export.architecture import Architecture
-from sokuyaku_export.graphs.builder import Builder, Value
-from sokuyaku_export.graphs.products import multiply, prepare
+from sokuyaku_export.graphs.builder import CONTRIB, Builder, Operand, Value
+from sokuyaku_export.graphs.products import Rows, multiply, prepare
 from sokuyaku_export.weights_file import SCALE_SUFFIX
 
-_BLOCK = 128
+DECODED, PREVIEWED = "decoder.output", "preview"
+_BLOCK = 32
+RESCORED = _BLOCK
 _IMPOSSIBLE = -1e30
 
 
-def best_candidates(graph: Builder, architecture: Architecture, table: str, x: Value, count: Value) -> list[Value]:
+def output_table(weights: Container[str]) -> str:
+    return next(name for name in ("output.weight", "target_embedding.weight", "embedding.weight") if name in weights)
+
+
+def ban(architecture: Architecture, size: int) -> NDArray[np.float32]:
+    return np.where(np.isin(np.arange(size), architecture.banned_ids), _IMPOSSIBLE, 0).astype(np.float32)
+
+
+def best_candidates(graph: Builder, architecture: Architecture, x: Value, count: Value) -> tuple[Value, Value]:
     """The `count` best tokens' log probabilities and ids, each [rows, count], best first."""
-    with graph.scope("output"):
-        blocks = -(-graph.weight_shape(table)[0] // _BLOCK)
-        scores = _log_probabilities(graph, architecture, table, x, blocks * _BLOCK)
-    # TopK looks at one number at a time, while a maximum is vectorised. The best k tokens must lie in
-    # the k blocks with the greatest maxima.
-    with graph.scope("top_k"):
-        scores = graph.op("Reshape", scores, [-1, blocks, _BLOCK])
-        maxima = graph.op("ReduceMax", scores, [2], keepdims=0)
-        _, best_blocks = graph.node("TopK", [maxima, graph.op("Min", count, [blocks])], 2)
-        best_blocks = graph.op("Unsqueeze", best_blocks, [2])
-        shortlist = graph.op("Flatten", graph.op("GatherND", scores, best_blocks, batch_dims=1))
-        ids = graph.op("Flatten", graph.op("Add", graph.op("Mul", best_blocks, _BLOCK), np.arange(_BLOCK)))
-        best, places = graph.node("TopK", [shortlist, count], 2)
-        return [best, graph.op("GatherElements", ids, places, axis=1)]
-
-
-def _log_probabilities(graph: Builder, architecture: Architecture, table: str, x: Value, padded_size: int) -> Value:
+    table = output_table(graph.tensors)
     size = graph.weight_shape(table)[0]
+    with graph.scope("output"):
+        if architecture.output_scale != 1:
+            x = graph.op("Mul", x, architecture.output_scale)
+        tuned = "tuned.centre" in graph.tensors
+        if tuned:
+            x = graph.op("Sub", x, graph.weight("tuned.centre"))
+        rows, bias = prepare(graph, DECODED, x), graph.optional_weight("tuned.bias" if tuned else "output.bias")
+        # transformers may ban after its softmax. Only fp32 can match it to the digit, so only fp32 pays for that.
+        banned, ban_first = ban(architecture, size), architecture.renormalise or tuned
+        if banned.any() and ban_first:
+            bias = graph.op("Identity", banned) if bias is None else graph.op("Add", bias, banned)
+        if "tuned.common" in graph.tensors:
+            return _screened(graph, table, bias, x, rows, count)
+        scores = graph.op("LogSoftmax", _logits(graph, rows, table, bias))
+        if banned.any() and not ban_first:
+            scores = graph.op("Add", scores, np.pad(banned, (0, -size % _BLOCK)))
+        return _top(graph, scores, size, count)
 
-    # All that touches only weights, such as this padding, is computed once as the graph loads.
-    def padded(weight: Value, filler: float | None = None) -> Value:
-        return weight if size == padded_size else graph.op("Pad", weight, [0, padded_size - size], filler, [0])
 
-    if architecture.output_scale != 1:
-        x = graph.op("Mul", x, architecture.output_scale)
-    scale = graph.optional_weight(table + SCALE_SUFFIX)
-    matrix = graph.op("Transpose", padded(graph.weight(table)))
-    logits = multiply(graph, prepare(graph, x), matrix, None if scale is None else padded(scale))
-    bias = graph.optional_weight("output.bias")
-    ban = np.zeros(size, np.float32)
-    ban[list(architecture.banned_ids)] = _IMPOSSIBLE
-    early_ban = ban * architecture.renormalise
-    if bias is not None or early_ban.any() or size < padded_size:
-        offsets = graph.op("Identity", early_ban) if bias is None else graph.op("Add", bias, early_ban)
-        logits = graph.op("Add", logits, padded(offsets, _IMPOSSIBLE))
-    scores = graph.op("LogSoftmax", logits)
-    if ban.any() and not architecture.renormalise:
-        scores = graph.op("Add", scores, padded(graph.op("Identity", ban)))
-    return scores
+def _screened(
+    graph: Builder, table: str, bias: Value | None, x: Value, rows: Rows, count: Value
+) -> tuple[Value, Value]:
+    """The softmax is over the common tokens and those rare ones that the preview picks. See tuning.screening."""
+    common, rare = graph.weight("tuned.common"), graph.weight("tuned.rare")
+    (common_size,), (rare_size,) = graph.weight_shape("tuned.common"), graph.weight_shape("tuned.rare")
+    with graph.scope("preview"):
+        small = prepare(graph, PREVIEWED, _logits(graph, rows, "tuned.down.weight", None))
+        preview = _logits(graph, small, "tuned.up.weight", graph.weight("tuned.up.bias"))
+        picked = graph.op("Gather", rare, _top(graph, preview, rare_size, [RESCORED], in_order=False)[1])
+    with graph.scope("rescore"):
+        vectors = graph.op("Cast", graph.op("Gather", graph.weight(table), picked), to=ir.DataType.FLOAT)
+        ids = graph.op("Unsqueeze", picked, [1])
+        products = graph.op("FusedMatMul", x, vectors, domain=CONTRIB, transB=1)
+        products = graph.op("Mul", products, graph.op("Gather", graph.weight(table + SCALE_SUFFIX), ids))
+        picked_logits = graph.op("Add", products, graph.op("Gather", bias, ids))
+    logits = graph.op("Concat", picked_logits, _logits(graph, rows, table, bias, common), axis=2)
+    best, places = _top(graph, graph.op("LogSoftmax", logits), RESCORED + common_size, count)
+    if_picked = graph.op("GatherElements", picked, graph.op("Min", places, RESCORED - 1), axis=1)
+    if_common = graph.op("Gather", graph.op("Pad", common, [RESCORED, 0]), places)
+    return best, graph.op("Where", graph.op("Less", places, RESCORED), if_picked, if_common)
+
+
+def _logits(graph: Builder, rows: Rows, table: str, bias: Value | None, subset: Value | None = None) -> Value:
+    """A product with whole blocks of a table's rows: `subset`, or all of them and impossible ones to fill up."""
+    size = graph.weight_shape(table)[0]
+    padding = -size % _BLOCK if subset is None else 0
+
+    # All that touches only weights is computed once, as the graph loads.
+    def fitted(weight: Value | None, filler: float | None = None) -> Value | None:
+        if weight is not None and subset is not None:
+            return graph.op("Gather", weight, subset)
+        return graph.op("Pad", weight, [0, padding], filler, [0]) if weight is not None and padding else weight
+
+    if bias is None and padding:
+        bias = graph.op("Identity", np.zeros(size, np.float32))
+    matrix = graph.op("Transpose", fitted(graph.weight(table)))
+    return multiply(graph, rows, matrix, fitted(graph.optional_weight(table + SCALE_SUFFIX)), fitted(bias, _IMPOSSIBLE))
+
+
+def _top(graph: Builder, scores: Value, size: int, count: Operand, in_order: bool = True) -> tuple[Value, Value]:
+    # TopK looks at one number at a time, while a maximum is vectorised. The best k numbers must lie in
+    # the k blocks with the greatest maxima.
+    blocks = -(-size // _BLOCK)
+    scores = graph.op("Reshape", scores, [-1, blocks, _BLOCK])
+    maxima = graph.op("ReduceMax", scores, [2], keepdims=0)
+    _, best_blocks = graph.node("TopK", [maxima, graph.op("Min", count, [blocks])], 2)
+    shortlist = graph.op("GatherND", scores, graph.op("Unsqueeze", best_blocks, [2]), batch_dims=1)
+    best, places = graph.node("TopK", [graph.op("Flatten", shortlist), count], 2, sorted=int(in_order))
+    block = graph.op("GatherElements", best_blocks, graph.op("Div", places, _BLOCK), axis=1)
+    return best, graph.op("Add", graph.op("Mul", block, _BLOCK), graph.op("Mod", places, _BLOCK))

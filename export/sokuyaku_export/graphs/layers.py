@@ -1,7 +1,6 @@
 """The parts of a Transformer layer that the encoder and the decoder step share.
 
-Activations are [rows, 1, width]. The rows of one sentence are adjacent: its tokens in the encoder,
-its beams in the step.
+Activations are [rows, 1, width], with a row for each token or hypothesis.
 """
 
 from collections.abc import Callable
@@ -23,22 +22,12 @@ class Stream:
     pending: Value | None = None
 
 
-@dataclass(frozen=True)
-class Memory:
-    """What attention reads."""
-
-    keys: Value  # [sentences, heads, head size, length], already scaled
-    values: Value  # [sentences, heads, length, head size]
-    bias: Value  # added to the scores; hides padding
-
-
 class Layers:
-    def __init__(self, graph: Builder, architecture: Architecture, sentences: Value) -> None:
+    def __init__(self, graph: Builder, architecture: Architecture) -> None:
         self.graph, self.architecture = graph, architecture
-        self._head_shape = graph.op("Concat", sentences, [-1, architecture.heads, architecture.head_size], axis=0)
 
     def embed(self, table: str, ids: Value, positions: Value) -> Stream:
-        """ids: [sentences or rows, length]. positions: [length]."""
+        """ids: [sentences, length] with positions [length], or [hypotheses] with the one position."""
         graph, architecture = self.graph, self.architecture
         x = look_up(graph, table, ids)
         if architecture.embedding_scale != 1:
@@ -49,10 +38,8 @@ class Layers:
             x = graph.op("Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases)))
         return Stream(graph.op("Reshape", x, [-1, 1, architecture.width]))
 
-    def position_bias(self, stack: str, queries: Value, keys: Value) -> Value | None:
+    def position_bias(self, stack: str, queries: Value, keys: Value) -> Value:
         """T5's bias between two lists of positions: [1, heads, queries, keys]."""
-        if self.architecture.positions != "relative":
-            return None
         graph, reach, name = self.graph, self.architecture.relative_distance, f"{stack}.position_bias"
         buckets = relative_buckets(np.arange(-reach, reach + 1), graph.weight_shape(name)[0], reach, stack == "encoder")
         by_offset = graph.op("Unsqueeze", graph.op("Transpose", graph.op("Gather", graph.weight(name), buckets)), [0])
@@ -64,7 +51,9 @@ class Layers:
         graph, norm_first = self.graph, self.architecture.norm_first
         with graph.scope(name):
             entering, skipped = self._norm(f"{name}.norm", x) if norm_first else (x.base, x.base)
-            x = Stream(skipped, linear(graph, f"{name}.output", sublayer(name, prepare(graph, entering))))
+            x = Stream(
+                skipped, linear(graph, f"{name}.output", sublayer(name, prepare(graph, f"{name}.entering", entering)))
+            )
             return x if norm_first else Stream(self._norm(f"{name}.norm", x)[0])
 
     def finish(self, stack: str, x: Stream) -> Value:
@@ -74,31 +63,12 @@ class Layers:
         graph = self.graph
         hidden = linear(graph, f"{name}.input", rows)
         if f"{name}.gate.weight" in graph.tensors:
-            return prepare(graph, graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden))
+            return prepare(
+                graph, f"{name}.hidden", graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden)
+            )
         if self.architecture.activation == "relu":
-            return prepare(graph, hidden, rectify=True)
-        return prepare(graph, self._activate(hidden))
-
-    def query_key_value(self, name: str, rows: Rows) -> list[Value]:
-        joined = linear(self.graph, f"{name}.query_key_value", rows)
-        return self.graph.node("Split", [joined], 3, axis=2, num_outputs=3)
-
-    def remember(self, keys: Value, values: Value, bias: Value) -> Memory:
-        if self.architecture.attention_scale != 1:
-            keys = self.graph.op("Mul", keys, self.architecture.attention_scale)
-        return Memory(self._by_head(keys, [0, 2, 3, 1]), self._by_head(values, [0, 2, 1, 3]), bias)
-
-    def attend(self, queries: Value, memory: Memory) -> Rows:
-        graph = self.graph
-        # Beams ride in the query axis, so the source's keys and values are never copied per beam.
-        scores = graph.op("MatMul", self._by_head(queries, [0, 2, 1, 3]), memory.keys)
-        mixed = graph.op("MatMul", graph.op("Softmax", graph.op("Add", scores, memory.bias)), memory.values)
-        row_shape = [-1, 1, self.architecture.heads * self.architecture.head_size]
-        return prepare(graph, graph.op("Reshape", graph.op("Transpose", mixed, perm=[0, 2, 1, 3]), row_shape))
-
-    def _by_head(self, x: Value, order: list[int]) -> Value:
-        # [rows, 1, width] -> [sentences, rows of a sentence, heads, head size] -> `order`
-        return self.graph.op("Transpose", self.graph.op("Reshape", x, self._head_shape), perm=order)
+            return prepare(graph, f"{name}.hidden", hidden, rectify=True)
+        return prepare(graph, f"{name}.hidden", self._activate(hidden))
 
     def _activate(self, x: Value) -> Value:
         match self.architecture.activation:

@@ -17,16 +17,24 @@ class Rows:
     """Activations made ready to multiply, perhaps by several matrices."""
 
     values: Value
-    scale: Value | None = None
+    scale: Value | float | None = None  # for each row, for all rows, or none in fp32
     zero_point: int = 0
 
 
-def prepare(graph: Builder, x: Value, rectify: bool = False) -> Rows:
-    """Quantise the rows if the weights are int8, after a ReLU if `rectify`."""
+def prepare(graph: Builder, name: str, x: Value, rectify: bool = False) -> Rows:
+    """Quantise the rows if the weights are int8, after a ReLU if `rectify`.
+
+    The scale is fixed or the row's own. With one for the batch, a translation would change with its neighbours.
+    From a zero point of 0 every negative value saturates, so the ReLU is free and gains a bit.
+    """
     if "embedding.weight" + SCALE_SUFFIX not in graph.tensors:
         return Rows(graph.op("Relu", x) if rectify else x)
-    # Each row has its own scale. With one for the batch, a translation would change with its neighbours.
-    # From a zero point of 0 every negative value saturates, so the ReLU is free and gains a bit.
+    graph.watch(name, x, "Relu" if rectify else "Identity")
+    if name in graph.scales.input_ranges:
+        lowest, highest = graph.scales.input_ranges[name]
+        fixed = (highest - lowest) / 255
+        zero_point = round(-lowest / fixed)
+        return Rows(graph.op("QuantizeLinear", x, fixed, np.uint8(zero_point)), fixed, zero_point)
     zero_point, levels = (0, 255) if rectify else (128, 127)
     peak = graph.op("ReduceMax", x if rectify else graph.op("Abs", x), [2])
     scale = graph.op("Mul", graph.op("Max", peak, 1e-20), 1 / levels)
@@ -34,19 +42,21 @@ def prepare(graph: Builder, x: Value, rectify: bool = False) -> Rows:
     return Rows(values, scale, zero_point)
 
 
-def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | None) -> Value:
+def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | None, bias: Value | None) -> Value:
     if rows.scale is None:
-        return graph.op("MatMul", rows.values, matrix)
-    inputs = rows.values, matrix, rows.scale, matrix_scale, np.uint8(rows.zero_point)
-    return graph.op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+        product = graph.op("MatMul", rows.values, matrix)
+    else:
+        inputs = rows.values, matrix, rows.scale, matrix_scale, np.uint8(rows.zero_point)
+        # The kernel adds its bias after a fixed scale, but before the rows' own.
+        if isinstance(rows.scale, float):
+            return graph.op("MatMulIntegerToFloat", *inputs, None, bias, domain=CONTRIB)
+        product = graph.op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+    return product if bias is None else graph.op("Add", product, bias)
 
 
 def linear(graph: Builder, name: str, rows: Rows) -> Value:
-    scale = graph.optional_weight(f"{name}.weight{SCALE_SUFFIX}")
-    product = multiply(graph, rows, graph.weight(f"{name}.weight"), scale)
-    # MatMulIntegerToFloat would add its own bias before it applied the rows' scales.
-    bias = graph.optional_weight(f"{name}.bias")
-    return product if bias is None else graph.op("Add", product, bias)
+    scale, bias = (graph.optional_weight(f"{name}.{part}") for part in (f"weight{SCALE_SUFFIX}", "bias"))
+    return multiply(graph, rows, graph.weight(f"{name}.weight"), scale, bias)
 
 
 def look_up(graph: Builder, table: str, ids: Value) -> Value:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.search import Hypothesis, Search, search
-from sokuyaku.engine.stepper import Stepper
+from sokuyaku.engine.stepper import Stepper, load_stepper
 
 Progress = Callable[[int], object]
 
@@ -71,11 +71,11 @@ class Engine:
 
     def provider(self) -> str:
         """Where ONNX Runtime really runs the graphs."""
-        return (next(iter(self._steppers.values()), None) or self._stepper(self._threads)).provider()
+        return (next(iter(self._steppers.values()), None) or self._stepper(self._threads)).step.provider()
 
     def _stepper(self, threads: int) -> Stepper:
         # A session's thread count is fixed and each holds its own packed weights, so load on first use.
         with self._loading:
             if threads not in self._steppers:
-                self._steppers[threads] = Stepper(self._bundle, threads)
+                self._steppers[threads] = load_stepper(self._bundle, threads)
             return self._steppers[threads]

@@ -1,35 +1,31 @@
-"""Beam search over any model that can `step` and `reorder`. Greedy search is a beam of one.
+"""Beam search over any model that can `start`, `step` and `reorder`. Greedy search is a beam of one.
 
 Finishing and stopping follow transformers with early_stopping=False, so both give the same output.
+The model hands over only a few candidates a hypothesis, for which lists are quicker than arrays.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Ids = NDArray[np.int64]
-Scores = NDArray[np.float32]
+# The best next tokens of one hypothesis, best first: their log probabilities, and their ids.
+Candidates = tuple[list[float], list[int]]
 
 
 class Decoding(Protocol):
-    """A batch of sentences, part of the way through their translations."""
+    """Hypotheses that are part of the way through. At the start there is one for each source."""
 
-    def step(self, tokens: Ids) -> tuple[Scores, Ids]:
-        """Read one token [sentences, beams]. Give the best next ones' log probabilities and ids,
-        each [sentences, beams, candidates], best first and valid until the next call."""
+    def step(self, tokens: list[int]) -> list[Candidates]:
+        """Each hypothesis reads one token."""
 
-    def reorder(self, parents: Ids) -> None:
-        """Beam b of sentence s goes on from its beam parents[s, b]."""
-
-    def keep(self, rows: Ids) -> None:
-        """Go on with only these sentences, in this order."""
+    def reorder(self, parents: list[int]) -> None:
+        """Hypothesis i goes on from hypothesis parents[i]. One may have several children, or none."""
 
 
 class Model(Protocol):
-    def start(self, sources: Sequence[Sequence[int]], beams: int, candidates: int) -> Decoding: ...
+    def start(self, sources: Sequence[Sequence[int]], beam: int, candidates: int) -> Decoding: ...
 
 
 @dataclass(frozen=True)
@@ -38,11 +34,12 @@ class Search:
     end_id: int
     beam: int
     length_penalty: float
+    margin: float = math.inf  # a hypothesis this far behind the best, in log probability, is dropped
 
 
 @dataclass(frozen=True, slots=True)
 class Hypothesis:
-    tokens: list[int]  # without the start and the end
+    tokens: tuple[int, ...]  # without the start and the end
     log_probability: float
     length: int  # the steps that it took
     score: float
@@ -59,84 +56,70 @@ def search(
     """Up to `how.beam` hypotheses for each source, best first, of at most `limits` steps."""
     # One more than the beam, since one of a hypothesis's candidates may be the end.
     decoding = model.start(sources, how.beam, how.beam + 1 if how.beam > 1 else 1)
-    beams = _Beams(limits, how)
     for token in how.start[:-1]:
-        decoding.step(np.full_like(beams.tokens, token))
+        decoding.step([token] * len(sources))
+    beams = running = [_Beam(row, limit, how) for row, limit in enumerate(limits)]
+    tokens = [how.start[-1]] * len(sources)
     while True:
-        parents = beams.extend(*decoding.step(beams.tokens))
-        if how.beam > 1:
-            decoding.reorder(parents)
-        rows = beams.retire()
-        if rows is not None:
-            if not len(rows):
-                return beams.results
-            decoding.keep(rows)
+        candidates = decoding.step(tokens)
+        parents: list[int] = []
+        tokens = []
+        running = [beam for beam in running if beam.advance(candidates, parents, tokens)]
+        if not running:
+            return [beam.finished for beam in beams]
+        decoding.reorder(parents)
 
 
-class _Beams:
-    """The running hypotheses of the sentences that are still open, and the finished ones of all."""
+class _Beam:
+    """The search for one sentence."""
 
-    def __init__(self, limits: Sequence[int], how: Search) -> None:
-        count = len(limits)
-        self.how = how
-        self.results: list[list[Hypothesis]] = [[] for _ in limits]
+    def __init__(self, row: int, limit: int, how: Search) -> None:
+        self.how, self.limit = how, limit
         self.length = len(how.start) - 1
-        self.sentences = np.arange(count)
-        self.limits = np.array(limits)
-        self.tokens: Ids = np.full((count, how.beam), how.start[-1])
-        self.history: Ids = np.empty((count, how.beam, 0), np.int64)
-        # The beams start out the same, so only the first may be extended.
-        self.totals: Scores = np.full((count, how.beam), -np.inf, np.float32)
-        self.totals[:, 0] = 0
-        # The score that a running hypothesis must beat to be worth another step.
-        self.to_beat: Scores = np.full(count, -np.inf, np.float32)
+        self.finished: list[Hypothesis] = []
+        # Best first: the log probability, the tokens, and the hypothesis's place in the batch.
+        self.running: list[tuple[float, tuple[int, ...], int]] = [(0.0, (), row)]
 
-    def extend(self, scores: Scores, ids: Ids) -> Ids:
-        """Grow the best hypotheses by a token, and return the beam that each came from."""
-        count, beam, candidates = scores.shape
+    def advance(self, candidates: list[Candidates], parents: list[int], tokens: list[int]) -> bool:
+        """Grow the best hypotheses by a token. If the search goes on, append them to the batch's lists."""
+        how = self.how
         self.length += 1
-        rows = np.arange(count)[:, None]
-        totals = (scores + self.totals[:, :, None]).reshape(count, -1)
-        ids = ids.reshape(count, -1)
-        best = (-totals).argsort(kind="stable")[:, :beam]
-        ends = ids == self.how.end_id
-        if ends.any():
-            for row, rank in zip(*ends[rows, best].nonzero(), strict=True):
-                self._finish(row, best[row, rank] // candidates, totals[row, best[row, rank]], ended=True)
-            totals[ends] = -np.inf
-            best = (-totals).argsort(kind="stable")[:, :beam]
-        parents: Ids = best // candidates
-        self.totals, self.tokens = totals[rows, best], ids[rows, best]
-        self.history = np.concatenate([self.history[rows, parents], self.tokens[:, :, None]], axis=2)
-        return parents
+        choices = []
+        for total, history, row in self.running:
+            scores, ids = candidates[row]
+            for place, token in enumerate(ids):
+                choices.append((total + scores[place], token, history, row))
+        choices.sort(key=itemgetter(0), reverse=True)
+        floor, chosen = choices[0][0] - how.margin, []
+        for rank, choice in enumerate(choices):
+            if choice[0] < floor or len(chosen) == how.beam:
+                break
+            if choice[1] != how.end_id:
+                chosen.append(choice)
+            elif rank < how.beam:
+                self._finish(choice[2], choice[0], ended=True)
+        if not chosen or (self.finished and self._is_hopeless(chosen[0][0])):
+            return False
+        if self.length >= self.limit:
+            if not self.finished:
+                total, token, history, _ = chosen[0]
+                self._finish((*history, token), total, ended=False)
+            return False
+        self.running = []
+        for total, token, history, row in chosen:
+            self.running.append((total, (*history, token), len(parents)))
+            parents.append(row)
+            tokens.append(token)
+        return True
 
-    def retire(self) -> Ids | None:
-        """Drop the sentences that are done. Return the rows that go on, or None if all do."""
-        hopeful = self.totals[:, 0] / self.length**self.how.length_penalty > self.to_beat
-        going_on = hopeful & (self.limits > self.length)
-        if going_on.all():
-            return None
-        for row in np.flatnonzero(~going_on):
-            if not self.results[self.sentences[row]]:
-                self._finish(int(row), 0, self.totals[row, 0], ended=False)
-        # The last rows fill the gaps, so that the fewest caches move.
-        rows = np.arange(np.count_nonzero(going_on))
-        rows[~going_on[: len(rows)]] = len(rows) + np.flatnonzero(going_on[len(rows) :])
-        self.sentences, self.limits, self.to_beat = (
-            self.sentences[rows],
-            self.limits[rows],
-            self.to_beat[rows],
-        )
-        self.tokens, self.history, self.totals = self.tokens[rows], self.history[rows], self.totals[rows]
-        return rows
+    def _is_hopeless(self, total: float) -> bool:
+        how, finished = self.how, self.finished
+        if len(finished) == how.beam and normalise(total, self.length, how.length_penalty) <= finished[-1].score:
+            return True
+        return normalise(total + how.margin, self.length, how.length_penalty) < finished[0].score
 
-    def _finish(self, row: int, beam: int, total: float, ended: bool) -> None:
-        if total == -np.inf and ended:  # a beam wider than the choices so far
-            return
-        score = normalise(float(total), self.length, self.how.length_penalty)
-        finished = self.results[self.sentences[row]]
-        finished.append(Hypothesis(self.history[row, beam].tolist(), float(total), self.length, score, ended))
-        finished.sort(key=lambda hypothesis: -hypothesis.score)
-        del finished[self.how.beam :]
-        if len(finished) == self.how.beam:
-            self.to_beat[row] = finished[-1].score
+    def _finish(self, tokens: tuple[int, ...], total: float, ended: bool) -> None:
+        score = normalise(total, self.length, self.how.length_penalty)
+        self.finished.append(Hypothesis(tokens, total, self.length, score, ended))
+        self.finished.sort(key=lambda hypothesis: -hypothesis.score)
+        del self.finished[self.how.beam :]

@@ -28,7 +28,7 @@ def _failure(path: Path, cause: Exception) -> BundleError:
 class Session:
     """A loaded graph. Any number of threads may run it at once."""
 
-    def __init__(self, path: Path, threads: int, spin_between_runs: bool = False) -> None:
+    def __init__(self, path: Path, threads: int = 1, unsigned: bool = False, spin_between_runs: bool = False) -> None:
         self.path = path
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
@@ -36,8 +36,8 @@ class Session:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         # Shapes change from run to run, so a remembered layout would only pile up.
         options.enable_mem_pattern = False
-        # On x86 without VNNI the default int8 kernel saturates. This setting changes nothing elsewhere.
-        options.add_session_config_entry("session.x64quantprecision", "1")
+        if unsigned:
+            options.add_session_config_entry("session.x64quantprecision", "1")
         if spin_between_runs:
             options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
         else:
@@ -53,6 +53,19 @@ class Session:
         except Exception as cause:
             raise _failure(self.path, cause) from cause
 
+    def provider(self) -> str:
+        return str(self.native.get_providers()[0])
+
+    def bind(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> "Binding":
+        return Binding(self, inputs, outputs)
+
+
+def int8_saturates(probe: Path) -> bool:
+    """Whether this processor needs `unsigned` sessions, as x86 without VNNI does. They halve the speed of others."""
+    # The probe multiplies by weights of 127. A saturating kernel clamps each pair of products to 16 bits.
+    (product,) = Session(probe).run(["product"], {"rows": np.full((8, 64), 255, np.uint8)})
+    return bool((product != 64 * 255 * 127).any())
+
 
 class Binding:
     """A session tied to arrays that it reads and writes in place, run after run."""
@@ -64,7 +77,7 @@ class Binding:
         for bind, arrays in (self._binding.bind_input, inputs), (self._binding.bind_output, outputs):
             for name, array in arrays.items():
                 assert array.flags.c_contiguous
-                bind(name, "cpu", 0, np.dtype(array.dtype).type, array.shape, array.ctypes.data)
+                bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
 
     def run(self) -> None:
         try:

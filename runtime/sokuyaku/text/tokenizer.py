@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import msgspec
-import sentencepiece
-import tokenizers
 
 from sokuyaku.bundle import JsonVocabulary, PieceVocabulary, Profile
 from sokuyaku.errors import BundleError
@@ -22,6 +21,24 @@ class Tokenizer(Protocol):
 
     def decode(self, ids: Sequence[int]) -> str:
         """The text, without control tokens or unknown ones."""
+
+
+@dataclass(frozen=True)
+class Direction:
+    """The tokens that ask a model for one pair of languages."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    start: tuple[int, ...]
+
+    @classmethod
+    def join(cls, profile: Profile, tokenizer: Tokenizer, source: str, target: str) -> Self:
+        reading, writing = profile.sources[source], profile.targets[target]
+        before = *writing.before, *reading.before, *tokenizer.encode(reading.prompt + writing.prompt)
+        return cls(before, reading.after + writing.after, reading.start + writing.start)
+
+    def wrap(self, ids: Sequence[int]) -> list[int]:
+        return [*self.before, *ids, *self.after]
 
 
 def load_tokenizer(folder: Path, profile: Profile) -> Tokenizer:
@@ -46,6 +63,8 @@ def _piece_ids(content: bytes) -> dict[str, int]:
 
 class _JsonTokenizer:
     def __init__(self, path: Path) -> None:
+        import tokenizers  # each library costs start-up time and memory, and a bundle needs only one
+
         self._tokenizer = _load(path, tokenizers.Tokenizer.from_buffer)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
@@ -60,6 +79,8 @@ class _JsonTokenizer:
 
 class _PieceTokenizer:
     def __init__(self, folder: Path, vocabulary: PieceVocabulary, unknown_id: int) -> None:
+        import sentencepiece
+
         self._source, self._target = (
             _load(folder / name, lambda content: sentencepiece.SentencePieceProcessor(model_proto=content))
             for name in (vocabulary.source_model, vocabulary.target_model)

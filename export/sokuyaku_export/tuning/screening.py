@@ -1,0 +1,64 @@
+"""Fits a screen for the output layer, which is otherwise a third or more of every step.
+
+The tokens that are most often likely are always scored. The rest are previewed through a low-rank
+stand-in for their weights, and the best of the preview are scored exactly. No token is ruled out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sokuyaku.engine.session import Array
+from sokuyaku_export.graphs.candidates import RESCORED
+
+_COMMON = 6144
+_RANKS = 128, 192
+_LEAST_VOCABULARY = 24_000  # below this, a screen saves too little
+_MOST_MISSES = 0.002
+_SAMPLE = 2000
+
+
+@dataclass(frozen=True)
+class Screen:
+    weights: dict[str, Array]
+    peak: float  # of the projected vectors
+    miss_rate: float  # how often it lost the best token of vectors that it was not fitted to
+
+
+def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
+    """None if no screen is both worth having and faithful. `decoded` is centred."""
+    ranks = [rank for rank in _RANKS if 2 * rank <= table.shape[1]]
+    if len(table) < _LEAST_VOCABULARY or not ranks:
+        return None
+    held_out, fitting = np.split(np.random.default_rng(0).permutation(decoded), [min(_SAMPLE, len(decoded) // 4)])
+    logits = fitting[:_SAMPLE] @ table.T + bias
+    logits -= logits.max(axis=1, keepdims=True)
+    common, rare = np.split(np.argsort(-np.quantile(logits, 0.99, axis=0), kind="stable"), [_COMMON])
+    best = (held_out @ table.T + bias).argmax(axis=1)
+    projection, components = _factorise(table[rare], fitting)
+    for rank in ranks:
+        # A token whose weights the stand-in fits badly gets the benefit of the doubt.
+        offsets = bias[rare] + 2 * np.linalg.norm(components[:, rank:], axis=1)
+        # int8 wants channels of one size on both sides of the product.
+        sizes = np.sqrt(components[:, :rank].std(axis=0))
+        down, up = projection[:, :rank] * sizes, components[:, :rank] / sizes
+        survivors = rare[np.argpartition(-(held_out @ down @ up.T + offsets), RESCORED, axis=1)[:, :RESCORED]]
+        miss_rate = float(np.mean(~np.isin(best, common) & (survivors != best[:, None]).all(axis=1)))
+        if miss_rate <= _MOST_MISSES:
+            weights = {"common": common, "rare": rare, "down.weight": down.T, "up.weight": up, "up.bias": offsets}
+            peak = float(np.abs(decoded @ down).max())
+            return Screen({f"tuned.{name}": tensor for name, tensor in weights.items()}, peak, miss_rate)
+    return None
+
+
+def _factorise(table: Array, vectors: Array) -> tuple[Array, Array]:
+    """Factors of `table`, less a row that all share, whose first columns best predict these vectors' logits."""
+    covariance = np.cov(vectors.T)
+    # Real text differs from the sample, so its correlations are not trusted in full.
+    covariance = 0.9 * covariance + 0.1 * np.diag(np.diag(covariance)) + 1e-12 * np.eye(len(covariance))
+    variances, axes = np.linalg.eigh(covariance)
+    whitened = (table - table.mean(axis=0)) @ (axes * np.sqrt(variances)).astype(np.float32)
+    # The table is in order of likelihood, and the likelier tokens matter more.
+    weighted = whitened / np.sqrt(2 + np.arange(len(table), dtype=np.float32) / 4000)[:, None]
+    directions = np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1]
+    return (axes / np.sqrt(variances) @ directions).astype(np.float32), whitened @ directions
