@@ -5,35 +5,38 @@ from typing import get_args
 
 import click
 
-from sokuyaku.bundle import Manifest, Precision
+from sokuyaku.bundle import Manifest, Precision, is_plain_name
+from sokuyaku.catalog import models_folder
 from sokuyaku_export.export import check_destination, export_bundle, load_checkpoint
 from sokuyaku_export.importers import import_checkpoint
 
-_output = click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=click.Path(path_type=Path),
-    metavar="BUNDLE",
-    help="The folder to write.",
-)
+_output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
+_install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
 _precision = click.option("--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True)
 
 
 @click.command("import")
 @click.argument("location", metavar="SOURCE")
 @_output
+@_install
 @_precision
 @click.option("--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it.")
 @click.option("--to", "target", metavar="CODES", help="The target language, likewise.")
 @click.option("--prompt", default="", help="Text that the model expects before each sentence.")
 def import_command(
-    location: str, output: Path, precision: Precision, source: str | None, target: str | None, prompt: str
+    location: str,
+    output: Path | None,
+    install: str | None,
+    precision: Precision,
+    source: str | None,
+    target: str | None,
+    prompt: str,
 ) -> None:
     """Make a bundle from a T5, Marian, M2M100 or NLLB checkpoint.
 
     SOURCE is a folder, or a Hugging Face hub id to download.
     """
+    output = _destination(output, install)
     check_destination(output)  # before a long download
     _report(output, export_bundle(import_checkpoint(location, source, target, prompt), output, precision))
 
@@ -41,10 +44,22 @@ def import_command(
 @click.command("export")
 @click.argument("run", type=click.Path(path_type=Path))
 @_output
+@_install
 @_precision
-def export_command(run: Path, output: Path, precision: Precision) -> None:
+def export_command(run: Path, output: Path | None, install: str | None, precision: Precision) -> None:
     """Make a bundle from a training run's latest checkpoint, or from another bundle."""
+    output = _destination(output, install)
     _report(output, export_bundle(load_checkpoint(run), output, precision))
+
+
+def _destination(output: Path | None, name: str | None) -> Path:
+    if name is None and output:
+        return output
+    if name is None or output:
+        raise click.UsageError("Give either -o BUNDLE or --install NAME.")
+    if not is_plain_name(name) or name.startswith(".") or name == "builtin":
+        raise click.UsageError(f"{name!r} cannot be a model's name; choose a plain one, such as t5-small.")
+    return models_folder() / name
 
 
 def _report(output: Path, manifest: Manifest) -> None:

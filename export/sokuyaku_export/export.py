@@ -28,7 +28,7 @@ from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoin
 from sokuyaku_export.graphs.builder import Builder
 from sokuyaku_export.graphs.saturation import build_saturation_probe
 from sokuyaku_export.graphs.scales import Scales
-from sokuyaku_export.graphs.transformer import build_encoder, build_step, describe_states
+from sokuyaku_export.graphs.transformer import build_encoder, build_inspector, build_step, describe_states
 from sokuyaku_export.tuning import Tuned, tune
 from sokuyaku_export.weights_file import read_weights, write_weights
 
@@ -105,9 +105,11 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, scales: Scales | None) -> Manifest:
     tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
     architecture = checkpoint.architecture
-    encoder, step, probe = (Builder(name, tensors, scales) for name in ("encoder", "step", "saturation"))
+    builders = {name: Builder(name, tensors, scales) for name in ("encoder", "step", "inspect", "saturation")}
+    encoder, step, inspect, probe = builders.values()
     build_encoder(encoder, architecture)
     build_step(step, architecture)
+    build_inspector(inspect, architecture)
     build_saturation_probe(probe)
     graphs = Graphs(
         encoder="encoder.onnx",
@@ -116,11 +118,7 @@ def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, sca
         memory=describe_states(architecture, step.scales, "cross_attention"),
         cache=describe_states(architecture, step.scales, "self_attention"),
     )
-    files = {
-        graphs.encoder: encoder.serialise(),
-        graphs.step: step.serialise(),
-        graphs.saturation_probe: probe.serialise(),
-    }
+    files = {f"{name}.onnx": builder.serialise() for name, builder in builders.items()}
     for name, content in (checkpoint.vocabulary | files).items():
         (folder / name).write_bytes(content)
     manifest = Manifest(
@@ -130,6 +128,7 @@ def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, sca
         precision=precision,
         weights=WEIGHTS_NAME,
         fused=graphs,
+        inspect="inspect.onnx",
         beam_margin=_BEAM_MARGIN if precision == "int8" else None,
         files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST_NAME},
     )

@@ -68,11 +68,11 @@ class Profile(Record, frozen=True, kw_only=True):
 class States(Record, frozen=True, kw_only=True):
     """Tensors that last from step to step, each [hypotheses, heads, positions, head size].
 
-    The step gives each input back under the matching output's name, and may do so in place.
+    The step gives each input back under one or more names, and may do so in place.
     """
 
     inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
+    outputs: dict[str, str]  # each with the input that it gives back
     dtype: Literal["int8", "float32"]
     heads: Positive
     head_size: Positive
@@ -112,6 +112,7 @@ class Manifest(Record, frozen=True, kw_only=True):
     precision: Precision
     weights: str
     fused: Graphs
+    inspect: str  # a graph that reads a whole translation, and gives its attention to the source
     beam_margin: Annotated[float, msgspec.Meta(gt=0)] | None  # see engine.search.Search
     files: dict[str, StoredFile]
     known_translations: tuple[KnownTranslation, ...] = ()
@@ -149,6 +150,15 @@ def is_plain_name(name: str) -> bool:
     return name not in ("", "..") and "\0" not in name and PureWindowsPath(name).name == name
 
 
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / MANIFEST_NAME).is_file():
+        raise BundleError(
+            f"{folder} has no {MANIFEST_NAME}, so it is not a whole bundle; "
+            "copy it again, or make one with `sokuyaku import` or `sokuyaku export`."
+        )
+    return read_record(folder / MANIFEST_NAME, Manifest, FORMAT_VERSION, BundleError)
+
+
 @dataclass(frozen=True)
 class Bundle:
     """A bundle whose files are all there, whole."""
@@ -158,13 +168,8 @@ class Bundle:
 
     @classmethod
     def open(cls, folder: Path) -> Self:
-        if not (folder / MANIFEST_NAME).is_file():
-            raise BundleError(
-                f"{folder} has no {MANIFEST_NAME}, so it is not a whole bundle; "
-                "copy it again, or make one with `sokuyaku import` or `sokuyaku export`."
-            )
-        manifest = read_record(folder / MANIFEST_NAME, Manifest, FORMAT_VERSION, BundleError)
-        graphs = manifest.fused.encoder, manifest.fused.step, manifest.fused.saturation_probe
+        manifest = read_manifest(folder)
+        graphs = manifest.fused.encoder, manifest.fused.step, manifest.fused.saturation_probe, manifest.inspect
         used = {manifest.weights, *graphs, *vocabulary_files(manifest.profile)}
         for name in sorted(used | set(manifest.files)):
             if not is_plain_name(name):

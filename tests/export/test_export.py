@@ -48,7 +48,7 @@ def test_graphs_are_valid_onnx_and_hold_no_weights(checkpoint, tmp_path):
 
 def test_the_builtin_bundle_has_todays_graphs(tmp_path):
     fresh, shipped = export_bundle(load_checkpoint(BUILTIN), tmp_path / "out"), Bundle.open(BUILTIN).manifest
-    for name in shipped.fused.encoder, shipped.fused.step:
+    for name in shipped.fused.encoder, shipped.fused.step, shipped.inspect:
         graphs = [onnx.load(folder / name, load_external_data=False).graph for folder in (tmp_path / "out", BUILTIN)]
         # Tuned numbers may differ in their last digits from one processor to another.
         assert [node.name for node in graphs[0].node] == [node.name for node in graphs[1].node], (

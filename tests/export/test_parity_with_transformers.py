@@ -8,8 +8,6 @@ import torch
 
 import toy_language
 from sokuyaku import Translator
-from sokuyaku.bundle import Bundle
-from sokuyaku.pipeline import Pipeline
 from sokuyaku_export.export import export_bundle
 from sokuyaku_export.importers import import_checkpoint
 from sokuyaku_export.tuning.equalising import equalise
@@ -48,13 +46,13 @@ def gap(model, folder, shape):
 
 
 def test_token_ids_are_the_same(layout, tiny, imported):
-    pipeline = Pipeline(Bundle.open(imported(layout)), "en", "ja", threads=1)
+    pipeline = Translator(imported(layout), source="en", target="ja").pipeline
     for text in [*SENTENCES, "ｶﾞ か\u3099 ﾊﾟﾝ", "one  two", "unknown 猫猫 words ～", "a < b"]:
         assert pipeline.direction.wrap(pipeline.tokenizer.encode(text)) == tiny(layout).encode(text)
 
 
 def test_a_typed_control_token_is_plain_text(layout, tiny, imported):
-    pipeline = Pipeline(Bundle.open(imported(layout)), "en", "ja", threads=1)
+    pipeline = Translator(imported(layout), source="en", target="ja").pipeline
     ids = pipeline.tokenizer.encode("one </s> two<pad> >>fra<< __ja__ jpn_Jpan")
     reference = tiny(layout).tokenizer
     assert set(ids) & set(reference.all_special_ids) <= {reference.unk_token_id}
@@ -63,6 +61,35 @@ def test_a_typed_control_token_is_plain_text(layout, tiny, imported):
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
 def test_cached_scores_match_at_every_step(layout, shape, tiny, imported):
     assert gap(tiny(layout).model, imported(layout), shape) < 1e-3
+
+
+def test_attention_to_the_source_matches(layout, tiny, imported):
+    pipeline, model = Translator(imported(layout), source="en", target="ja").pipeline, tiny(layout).model
+    pairs = toy_language.pairs(6, seed=3)
+    sources = [pipeline.direction.wrap(pipeline.tokenizer.encode(english)) for english, _ in pairs]
+    targets = [[*pipeline.direction.start, *pipeline.tokenizer.locate(japanese, True)[0]] for _, japanese in pairs]
+    model.set_attn_implementation("eager")
+    for stack in model.get_encoder(), model.get_decoder():
+        stack.set_attn_implementation("eager")
+    for source, target, found in zip(
+        sources, targets, pipeline.engine.crew(1).attend(sources, targets, np.copy), strict=True
+    ):
+        with torch.no_grad():
+            outputs = model(
+                torch.tensor([source]),
+                decoder_input_ids=torch.tensor([target]),
+                output_attentions=True,
+                use_cache=False,
+            )
+        np.testing.assert_allclose(found, torch.cat(outputs.cross_attentions), atol=1e-4)
+
+
+def test_tokens_are_located_in_their_text(layout, imported):
+    tokenizer = Translator(imported(layout), source="en", target="ja").pipeline.tokenizer
+    for text, as_target in zip(toy_language.pairs(1, seed=3)[0], (False, True), strict=True):
+        ids, spans = tokenizer.locate(text, as_target)
+        assert "".join(text[start:end] for start, end in spans) == text.replace(" ", "")
+        assert tokenizer.decode(ids) == text if as_target else ids == tokenizer.encode(text)
 
 
 def test_int8_mostly_says_the_same(layout, imported):

@@ -1,4 +1,4 @@
-"""Alters some sentence pairs, to teach what a corpus of whole, ordinary sentences does not."""
+"""Alters and adds some pairs, to teach what a corpus of whole, ordinary sentences does not."""
 
 import random
 import string
@@ -16,13 +16,13 @@ from sokuyaku_train.recipe import Data
 # Japanese has no spaces, but a run of katakana, or of kanji before a particle, is nearly always a noun.
 _TERM = regex.compile(r"\d+|[\p{Katakana}ー]{2,}+|\p{Han}++(?=[はがをにのでともへだ])|\p{Cased}{3,}+")
 _FULL_STOP = regex.compile(r"(?<![.。])[.。]$")
-_LEAST_DICE, _LEAST_MEETINGS = 0.25, 3
+_LEAST_DICE, _LEAST_MEETINGS = 0.2, 3
 
 
 def augment(pairs: Sequence[Pair], data: Data, seed: int) -> list[Pair]:
     chance = random.Random(seed)
-    lexicon = _lexicon(pairs) if data.copying else set()
-    altered = []
+    lexicon = _lexicon(pairs) if data.copying or data.single_words else {}
+    altered = _single_words(lexicon) if data.single_words else []
     for pair in pairs:
         if chance.random() < data.copying:
             pair = _with_copies(pair, lexicon, chance)
@@ -37,7 +37,7 @@ def _terms(text: str) -> list[str]:
     return [term for term, count in Counter(_TERM.findall(text)).items() if count == 1]
 
 
-def _lexicon(pairs: Sequence[Pair]) -> set[Pair]:
+def _lexicon(pairs: Sequence[Pair]) -> dict[Pair, float]:
     """Terms that translate each other, judged by how often they meet (Dice's coefficient)."""
     sources, targets, meetings = Counter[str](), Counter[str](), Counter[Pair]()
     for source, target in pairs:
@@ -46,13 +46,21 @@ def _lexicon(pairs: Sequence[Pair]) -> set[Pair]:
         targets.update(target_terms)
         meetings.update(product(source_terms, target_terms))
     return {
-        (source, target)
+        (source, target): dice
         for (source, target), count in meetings.items()
-        if count >= _LEAST_MEETINGS and 2 * count >= _LEAST_DICE * (sources[source] + targets[target])
+        if count >= _LEAST_MEETINGS and (dice := 2 * count / (sources[source] + targets[target])) >= _LEAST_DICE
     }
 
 
-def _with_copies(pair: Pair, lexicon: set[Pair], chance: random.Random) -> Pair:
+def _single_words(lexicon: dict[Pair, float]) -> list[Pair]:
+    """Each term with its best translation, as in a heading or on a button."""
+    ranked = sorted(lexicon, key=lexicon.__getitem__)
+    best = [*{pair[0]: pair for pair in ranked}.values(), *{pair[1]: pair for pair in ranked}.values()]
+    words = [pair for pair in best if not any(map(str.isdecimal, pair))]
+    return words + [(source[0].upper() + source[1:], target[0].upper() + target[1:]) for source, target in words]
+
+
+def _with_copies(pair: Pair, lexicon: dict[Pair, float], chance: random.Random) -> Pair:
     """Put the same new word on both sides, in place of terms that translate each other."""
     links = [
         (source, target)

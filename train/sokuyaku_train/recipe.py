@@ -24,6 +24,7 @@ class Data(Record, frozen=True, kw_only=True):
     max_tokens: Positive = 100
     copying: Share = 0.0
     unpunctuated: Share = 0.0
+    single_words: bool = False
 
     def __post_init__(self) -> None:
         if self.source == self.target:

@@ -68,7 +68,8 @@ class _Run:
         else:
             texts = [text for pair in pairs for text in pair]
             self.subwords = Subwords.learn(texts, recipe.vocabulary.size, [data.source, data.target])
-        self.examples = make_examples(augment(pairs, data, recipe.training.seed), data, self.subwords)
+        pairs = augment(pairs, data, recipe.training.seed)
+        self.examples = make_examples(pairs, data, self.subwords)
         if not self.examples:
             raise TrainingError(f"Every pair has a side that is empty or over `max_tokens` ({data.max_tokens}).")
         dev = make_examples(dev_pairs, data, self.subwords) if dev_pairs else []

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
+from onnx_ir.passes.common import RemoveUnusedNodesPass
 
 from sokuyaku.errors import CheckpointError
 from sokuyaku_export.graphs.scales import Scales
@@ -17,8 +18,8 @@ Operand = Value | NDArray[Any] | np.generic | Sequence[int] | int | float | None
 
 CONTRIB = "com.microsoft"
 WATCHED = "watched/"
-_OPSETS = {"": 23, CONTRIB: 1}
-_IR_VERSION = 11
+_OPSETS = {"": 24, CONTRIB: 1}
+_IR_VERSION = 12
 
 
 class Builder:
@@ -75,6 +76,7 @@ class Builder:
 
     def serialise(self) -> bytes:
         model = ir.Model(self._graph, ir_version=_IR_VERSION, producer_name="sokuyaku")
+        RemoveUnusedNodesPass()(model)
         return bytes(ir.to_proto(model).SerializeToString())
 
     def _tensor(self, name: str) -> ir.ExternalTensor:

@@ -12,9 +12,10 @@ from sokuyaku_export.graphs.products import Rows, multiply, prepare
 from sokuyaku_export.weights_file import SCALE_SUFFIX
 
 DECODED, PREVIEWED = "decoder.output", "preview"
-_BLOCK = 32
-RESCORED = _BLOCK
+BLOCK = 32
+RESCORED = 16
 _IMPOSSIBLE = -1e30
+_NO_TOKEN = 2 * _IMPOSSIBLE  # below even a banned one
 
 
 def output_table(weights: Container[str]) -> str:
@@ -44,7 +45,7 @@ def best_candidates(graph: Builder, architecture: Architecture, x: Value, count:
             return _screened(graph, table, bias, x, rows, count)
         scores = graph.op("LogSoftmax", _logits(graph, rows, table, bias))
         if banned.any() and not ban_first:
-            scores = graph.op("Add", scores, np.pad(banned, (0, -size % _BLOCK)))
+            scores = graph.op("Add", scores, np.pad(banned, (0, -size % BLOCK)))
         return _top(graph, scores, size, count)
 
 
@@ -57,7 +58,10 @@ def _screened(
     with graph.scope("preview"):
         small = prepare(graph, PREVIEWED, _logits(graph, rows, "tuned.down.weight", None))
         preview = _logits(graph, small, "tuned.up.weight", graph.weight("tuned.up.bias"))
-        picked = graph.op("Gather", rare, _top(graph, preview, rare_size, [RESCORED], in_order=False)[1])
+        # One token from each of the best blocks. Two good ones seldom share a block, and a second TopK is dear.
+        blocks, shortlist = _best_blocks(graph, preview, rare_size, [RESCORED])
+        places = graph.op("Add", graph.op("Mul", blocks, BLOCK), graph.op("ArgMax", shortlist, axis=2, keepdims=0))
+        picked = graph.op("Gather", rare, places)
     with graph.scope("rescore"):
         vectors = graph.op("Cast", graph.op("Gather", graph.weight(table), picked), to=ir.DataType.FLOAT)
         ids = graph.op("Unsqueeze", picked, [1])
@@ -74,7 +78,7 @@ def _screened(
 def _logits(graph: Builder, rows: Rows, table: str, bias: Value | None, subset: Value | None = None) -> Value:
     """A product with whole blocks of a table's rows: `subset`, or all of them and impossible ones to fill up."""
     size = graph.weight_shape(table)[0]
-    padding = -size % _BLOCK if subset is None else 0
+    padding = -size % BLOCK if subset is None else 0
 
     # All that touches only weights is computed once, as the graph loads.
     def fitted(weight: Value | None, filler: float | None = None) -> Value | None:
@@ -85,17 +89,19 @@ def _logits(graph: Builder, rows: Rows, table: str, bias: Value | None, subset: 
     if bias is None and padding:
         bias = graph.op("Identity", np.zeros(size, np.float32))
     matrix = graph.op("Transpose", fitted(graph.weight(table)))
-    return multiply(graph, rows, matrix, fitted(graph.optional_weight(table + SCALE_SUFFIX)), fitted(bias, _IMPOSSIBLE))
+    return multiply(graph, rows, matrix, fitted(graph.optional_weight(table + SCALE_SUFFIX)), fitted(bias, _NO_TOKEN))
 
 
-def _top(graph: Builder, scores: Value, size: int, count: Operand, in_order: bool = True) -> tuple[Value, Value]:
-    # TopK looks at one number at a time, while a maximum is vectorised. The best k numbers must lie in
-    # the k blocks with the greatest maxima.
-    blocks = -(-size // _BLOCK)
-    scores = graph.op("Reshape", scores, [-1, blocks, _BLOCK])
-    maxima = graph.op("ReduceMax", scores, [2], keepdims=0)
-    _, best_blocks = graph.node("TopK", [maxima, graph.op("Min", count, [blocks])], 2)
-    shortlist = graph.op("GatherND", scores, graph.op("Unsqueeze", best_blocks, [2]), batch_dims=1)
-    best, places = graph.node("TopK", [graph.op("Flatten", shortlist), count], 2, sorted=int(in_order))
-    block = graph.op("GatherElements", best_blocks, graph.op("Div", places, _BLOCK), axis=1)
-    return best, graph.op("Add", graph.op("Mul", block, _BLOCK), graph.op("Mod", places, _BLOCK))
+def _top(graph: Builder, scores: Value, size: int, count: Value) -> tuple[Value, Value]:
+    blocks, shortlist = _best_blocks(graph, scores, size, graph.op("Min", count, [-(-size // BLOCK)]))
+    best, places = graph.node("TopK", [graph.op("Flatten", shortlist), count], 2)
+    block = graph.op("GatherElements", blocks, graph.op("Div", places, BLOCK), axis=1)
+    return best, graph.op("Add", graph.op("Mul", block, BLOCK), graph.op("Mod", places, BLOCK))
+
+
+def _best_blocks(graph: Builder, scores: Value, size: int, count: Operand) -> tuple[Value, Value]:
+    """The blocks with the greatest maxima, which must hold the `count` best scores: their numbers, and their scores."""
+    # TopK looks at one number at a time, while a maximum is vectorised.
+    scores = graph.op("Reshape", scores, [-1, -(-size // BLOCK), BLOCK])
+    _, blocks = graph.node("TopK", [graph.op("ReduceMax", scores, [2], keepdims=0), count], 2, sorted=0)
+    return blocks, graph.op("GatherND", scores, graph.op("Unsqueeze", blocks, [2]), batch_dims=1)

@@ -4,7 +4,6 @@ Activations are [rows, 1, width], with a row for each token or hypothesis.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import onnx_ir as ir
@@ -14,29 +13,19 @@ from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
 from sokuyaku_export.graphs.products import Rows, linear, look_up, prepare
 
 
-@dataclass(frozen=True)
-class Stream:
-    """The residual stream, `base + pending`. The sum waits so that it can fuse with the next norm."""
-
-    base: Value
-    pending: Value | None = None
-
-
 class Layers:
     def __init__(self, graph: Builder, architecture: Architecture) -> None:
         self.graph, self.architecture = graph, architecture
 
-    def embed(self, table: str, ids: Value, positions: Value) -> Stream:
+    def embed(self, table: str, ids: Value, positions: Value) -> Value:
         """ids: [sentences, length] with positions [length], or [hypotheses] with the one position."""
         graph, architecture = self.graph, self.architecture
-        x = look_up(graph, table, ids)
-        if architecture.embedding_scale != 1:
-            x = graph.op("Mul", x, architecture.embedding_scale)
+        x = look_up(graph, table, ids, architecture.embedding_scale)
         if architecture.positions != "relative":
             frequencies, phases = position_waves(architecture)
             column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
             x = graph.op("Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases)))
-        return Stream(graph.op("Reshape", x, [-1, 1, architecture.width]))
+        return graph.op("Reshape", x, [-1, 1, architecture.width])
 
     def position_bias(self, stack: str, queries: Value, keys: Value) -> Value:
         """T5's bias between two lists of positions: [1, heads, queries, keys]."""
@@ -47,17 +36,15 @@ class Layers:
         places = graph.op("Clip", graph.op("Add", offsets, reach), 0, 2 * reach)
         return graph.op("Gather", by_offset, places, axis=2)
 
-    def residual(self, name: str, x: Stream, sublayer: Callable[[str, Rows], Rows]) -> Stream:
+    def residual(self, name: str, x: Value, sublayer: Callable[[str, Rows], Rows]) -> Value:
         graph, norm_first = self.graph, self.architecture.norm_first
         with graph.scope(name):
-            entering, skipped = self._norm(f"{name}.norm", x) if norm_first else (x.base, x.base)
-            x = Stream(
-                skipped, linear(graph, f"{name}.output", sublayer(name, prepare(graph, f"{name}.entering", entering)))
-            )
-            return x if norm_first else Stream(self._norm(f"{name}.norm", x)[0])
+            entering = prepare(graph, f"{name}.entering", self._norm(f"{name}.norm", x) if norm_first else x)
+            x = graph.op("Add", x, linear(graph, f"{name}.output", sublayer(name, entering)))
+            return x if norm_first else self._norm(f"{name}.norm", x)
 
-    def finish(self, stack: str, x: Stream) -> Value:
-        return self._norm(f"{stack}.norm", x)[0] if self.architecture.norm_first else x.base
+    def finish(self, stack: str, x: Value) -> Value:
+        return self._norm(f"{stack}.norm", x) if self.architecture.norm_first else x
 
     def feed_forward(self, name: str, rows: Rows) -> Rows:
         graph = self.graph
@@ -81,17 +68,9 @@ class Layers:
             case "swish":
                 return self.graph.op("QuickGelu", x, domain=CONTRIB, alpha=1.0)
 
-    def _norm(self, name: str, x: Stream) -> tuple[Value, Value]:
-        """The stream normalised, and the stream itself."""
-        graph, epsilon, rms = self.graph, self.architecture.norm_epsilon, self.architecture.norm == "rms"
+    def _norm(self, name: str, x: Value) -> Value:
+        # Not fused with the sum before it: the Skip kernels are not vectorised, and take two to eight times as long.
+        graph, rms = self.graph, self.architecture.norm == "rms"
         weights = [graph.weight(f"{name}.{part}") for part in (["weight"] if rms else ["weight", "bias"])]
-        if x.pending is None:
-            return graph.op(
-                "RMSNormalization" if rms else "LayerNormalization", x.base, *weights, epsilon=epsilon
-            ), x.base
-        kind = "SkipSimplifiedLayerNormalization" if rms else "SkipLayerNormalization"
-        normalised, mean, deviation, total = graph.node(
-            kind, [x.pending, x.base, *weights], 4, CONTRIB, epsilon=epsilon
-        )
-        mean.name = deviation.name = ""
-        return normalised, total
+        kind = "RMSNormalization" if rms else "LayerNormalization"
+        return graph.op(kind, x, *weights, epsilon=self.architecture.norm_epsilon)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx_ir as ir
+from numpy.typing import NDArray
 
 from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
 from sokuyaku_export.weights_file import SCALE_SUFFIX
@@ -54,16 +55,19 @@ def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | No
     return product if bias is None else graph.op("Add", product, bias)
 
 
-def linear(graph: Builder, name: str, rows: Rows) -> Value:
+def linear(graph: Builder, name: str, rows: Rows, factors: NDArray[np.floating] | None = None) -> Value:
+    """In int8, `factors` may scale each output for free."""
     scale, bias = (graph.optional_weight(f"{name}.{part}") for part in (f"weight{SCALE_SUFFIX}", "bias"))
+    if factors is not None:
+        scale, bias = (None if part is None else graph.op("Mul", part, factors) for part in (scale, bias))
     return multiply(graph, rows, graph.weight(f"{name}.weight"), scale, bias)
 
 
-def look_up(graph: Builder, table: str, ids: Value) -> Value:
-    """The table's rows, in the shape of `ids` plus a last axis."""
+def look_up(graph: Builder, table: str, ids: Value, factor: float) -> Value:
+    """The table's rows times `factor`, in the shape of `ids` plus a last axis."""
     vectors = graph.op("Gather", graph.weight(table), ids)
     scales = graph.optional_weight(table + SCALE_SUFFIX)
     if scales is None:
-        return vectors
-    scales = graph.op("Gather", graph.op("Unsqueeze", scales, [1]), ids)
+        return vectors if factor == 1 else graph.op("Mul", vectors, factor)
+    scales = graph.op("Gather", graph.op("Unsqueeze", graph.op("Mul", scales, float(factor)), [1]), ids)
     return graph.op("Mul", graph.op("Cast", vectors, to=ir.DataType.FLOAT), scales)

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sokuyaku.engine.session import Array
-from sokuyaku_export.graphs.candidates import RESCORED
+from sokuyaku_export.graphs.candidates import BLOCK, RESCORED
 
-_COMMON = 6144
-_RANKS = 128, 192
-_LEAST_VOCABULARY = 24_000  # below this, a screen saves too little
+_MOST_COMMON = 6144
+_RANK_SHARES = 1 / 4, 3 / 8  # of the width
+_LEAST_VOCABULARY = 6000  # below this, a screen saves too little
 _MOST_MISSES = 0.002
 _SAMPLE = 2000
+_LEAST_VARIETY = 50  # different tokens in the sample; with fewer, it says nothing of real text
 
 
 @dataclass(frozen=True)
@@ -27,28 +28,40 @@ class Screen:
 
 def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
     """None if no screen is both worth having and faithful. `decoded` is centred."""
-    ranks = [rank for rank in _RANKS if 2 * rank <= table.shape[1]]
-    if len(table) < _LEAST_VOCABULARY or not ranks:
+    if len(table) < _LEAST_VOCABULARY:
         return None
     held_out, fitting = np.split(np.random.default_rng(0).permutation(decoded), [min(_SAMPLE, len(decoded) // 4)])
     logits = fitting[:_SAMPLE] @ table.T + bias
     logits -= logits.max(axis=1, keepdims=True)
-    common, rare = np.split(np.argsort(-np.quantile(logits, 0.99, axis=0), kind="stable"), [_COMMON])
+    # With those that are rescored, the common tokens fill whole blocks.
+    count = min(_MOST_COMMON, len(table) // 5) // BLOCK * BLOCK - RESCORED
+    common, rare = np.split(np.argsort(-np.quantile(logits, 0.99, axis=0), kind="stable"), [count])
     best = (held_out @ table.T + bias).argmax(axis=1)
+    if len(set(best)) < _LEAST_VARIETY:
+        return None
     projection, components = _factorise(table[rare], fitting)
-    for rank in ranks:
+    for rank in (round(share * table.shape[1]) for share in _RANK_SHARES):
         # A token whose weights the stand-in fits badly gets the benefit of the doubt.
         offsets = bias[rare] + 2 * np.linalg.norm(components[:, rank:], axis=1)
         # int8 wants channels of one size on both sides of the product.
         sizes = np.sqrt(components[:, :rank].std(axis=0))
         down, up = projection[:, :rank] * sizes, components[:, :rank] / sizes
-        survivors = rare[np.argpartition(-(held_out @ down @ up.T + offsets), RESCORED, axis=1)[:, :RESCORED]]
+        survivors = rare[_picked(held_out @ down @ up.T + offsets)]
         miss_rate = float(np.mean(~np.isin(best, common) & (survivors != best[:, None]).all(axis=1)))
         if miss_rate <= _MOST_MISSES:
             weights = {"common": common, "rare": rare, "down.weight": down.T, "up.weight": up, "up.bias": offsets}
             peak = float(np.abs(decoded @ down).max())
             return Screen({f"tuned.{name}": tensor for name, tensor in weights.items()}, peak, miss_rate)
     return None
+
+
+def _picked(preview: Array) -> Array:
+    """What the graph picks: the best token of each of the best blocks."""
+    blocks = np.pad(preview, [(0, 0), (0, -preview.shape[1] % BLOCK)], constant_values=-np.inf)
+    blocks = blocks.reshape(len(preview), -1, BLOCK)
+    best = np.argpartition(-blocks.max(axis=2), RESCORED, axis=1)[:, :RESCORED]
+    places: Array = best * BLOCK + np.take_along_axis(blocks.argmax(axis=2), best, axis=1)
+    return places
 
 
 def _factorise(table: Array, vectors: Array) -> tuple[Array, Array]:

@@ -90,7 +90,8 @@ class _Beam:
             for place, token in enumerate(ids):
                 choices.append((total + scores[place], token, history, row))
         choices.sort(key=itemgetter(0), reverse=True)
-        floor, chosen = choices[0][0] - how.margin, []
+        floor = choices[0][0] - how.margin
+        chosen: list[tuple[float, int, tuple[int, ...], int]] = []
         for rank, choice in enumerate(choices):
             if choice[0] < floor or len(chosen) == how.beam:
                 break

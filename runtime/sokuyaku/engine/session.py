@@ -33,7 +33,9 @@ class Session:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = threads
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        # Export has chosen the kernels. A higher level would fuse each sum and norm into a slower one.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         # Shapes change from run to run, so a remembered layout would only pile up.
         options.enable_mem_pattern = False
         if unsigned:
@@ -74,10 +76,13 @@ class Binding:
         self._session = session
         self._arrays = inputs, outputs  # ONNX Runtime holds only their addresses
         self._binding = session.native.io_binding()
-        for bind, arrays in (self._binding.bind_input, inputs), (self._binding.bind_output, outputs):
+        values = {}
+        for bind, arrays in (self._binding.bind_ortvalue_input, inputs), (self._binding.bind_ortvalue_output, outputs):
             for name, array in arrays.items():
-                assert array.flags.c_contiguous
-                bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+                if id(array) not in values:
+                    assert array.flags.c_contiguous  # or the value would be a copy
+                    values[id(array)] = onnxruntime.OrtValue.ortvalue_from_numpy(array)
+                bind(name, values[id(array)])
 
     def run(self) -> None:
         try:

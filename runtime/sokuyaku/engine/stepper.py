@@ -7,30 +7,47 @@ import numpy as np
 
 from sokuyaku.bundle import Bundle, States
 from sokuyaku.engine.search import Candidates
-from sokuyaku.engine.session import Array, Session, int8_saturates
+from sokuyaku.engine.session import Array, Binding, Session, int8_saturates
 
 # Few enough that the encoder's activations stay in the processor's cache, and its memory stays small.
 _ENCODER_TOKENS = 384
+# Binding costs as much as a small model's step, so buffers up to this size are kept bound for the next search.
+_SMALL_SLOTS, _SMALL_POSITIONS = 8, 64
 
 
 class Stepper:
     def __init__(self, encoder: Session, step: Session, memory: States, cache: States) -> None:
         self.encoder, self.step, self.memory, self.cache = encoder, step, memory, cache
+        self.spares: dict[tuple[int, int], _Buffers] = {}
 
     def start(self, sources: Sequence[Sequence[int]], beam: int, candidates: int) -> "CachedDecoding":
+        slots, longest = len(sources) * beam, max(map(len, sources))
+        if slots > _SMALL_SLOTS or longest > _SMALL_POSITIONS:
+            buffers = _Buffers(self, slots, longest, candidates)
+        else:
+            spare = self.spares.pop((slots, candidates), None)
+            buffers = spare or _Buffers(self, slots, _SMALL_POSITIONS, candidates)
+        buffers.source_lengths[: len(sources)] = self.encode(sources, buffers.memory)
+        return CachedDecoding(self, buffers, len(sources))
+
+    def encode(self, sources: Sequence[Sequence[int]], memory: Array) -> Array:
+        """Fill the memory's first slots, and return the sources' lengths."""
         lengths = np.array([len(source) for source in sources], np.int64)
-        longest = int(lengths.max())
-        memory = _allocate(self.memory, len(sources) * beam, longest)
-        count = max(1, _ENCODER_TOKENS // longest)
+        count = max(1, _ENCODER_TOKENS // max(map(len, sources)))
         for first in range(0, len(sources), count):
             group = slice(first, min(first + count, len(sources)))
-            tokens = np.zeros((len(lengths[group]), lengths[group].max()), np.int64)
-            for row, source in zip(tokens, sources[group], strict=True):
-                row[: len(source)] = source
+            tokens = padded(sources[group])
             encoded = self.encoder.run(self.memory.inputs, {"tokens": tokens, "lengths": lengths[group]})
             for whole, part in zip(memory, encoded, strict=True):
                 whole[group, :, : tokens.shape[1]] = part
-        return CachedDecoding(self, memory, lengths, candidates)
+        return lengths
+
+
+def padded(rows: Sequence[Sequence[int]]) -> Array:
+    tokens = np.zeros((len(rows), max(map(len, rows))), np.int64)
+    for row, ids in zip(tokens, rows, strict=True):
+        row[: len(ids)] = ids
+    return tokens
 
 
 def load_stepper(bundle: Bundle, threads: int) -> Stepper:
@@ -41,38 +58,78 @@ def load_stepper(bundle: Bundle, threads: int) -> Stepper:
     return Stepper(encoder, step, graphs.memory, graphs.cache)
 
 
-def _allocate(states: States, slots: int, positions: int) -> Array:
+def load_inspector(bundle: Bundle) -> Session:
+    unsigned = int8_saturates(bundle.folder / bundle.manifest.fused.saturation_probe)
+    return Session(bundle.folder / bundle.manifest.inspect, 1, unsigned)
+
+
+def allocate(states: States, slots: int, positions: int) -> Array:
     return np.empty((len(states.inputs), slots, states.heads, positions, states.head_size), states.dtype)
 
 
-class CachedDecoding:
-    """Each hypothesis has a slot: one row of every array. The slots in use are always the first."""
+class _Buffers:
+    """All that the step reads and writes. Each hypothesis has a slot: one row of every array."""
 
-    def __init__(self, stepper: Stepper, memory: Array, lengths: Array, candidates: int) -> None:
-        slots = memory.shape[1]
-        self._stepper, self._memory = stepper, memory
+    def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int) -> None:
+        self._step, self._states = stepper.step, (stepper.memory, stepper.cache)
+        self.reusable = slots <= _SMALL_SLOTS and positions == _SMALL_POSITIONS
+        self.memory = allocate(stepper.memory, slots, positions)
         # Room for most translations. The few that outgrow it do so when the batch has thinned.
-        self._cache = _allocate(stepper.cache, slots, memory.shape[3] * 5 // 4 + 8)
-        self._position = np.zeros(1, np.int32)
-        self._source_lengths = np.resize(lengths, slots).astype(np.int32)
-        self._tokens = np.empty(slots, np.int64)
-        self._scores = np.empty((slots, candidates), np.float32)
-        self._ids = np.empty((slots, candidates), np.int64)
-        self._slots = list(range(len(lengths)))  # by hypothesis
-        self._sentences = self._slots + [-1] * (slots - len(lengths))  # whose memory each slot holds
-        self._steps = self._bound = 0
+        self.cache = allocate(stepper.cache, slots, positions * 5 // 4 + 8)
+        self.position, self.source_lengths = np.zeros(1, np.int32), np.empty(slots, np.int32)
+        self.tokens = np.empty(slots, np.int64)
+        self.scores, self.ids = np.empty((slots, candidates), np.float32), np.empty((slots, candidates), np.int64)
+        self._bindings: dict[int, Binding] = {}
+
+    def run(self, count: int) -> None:
+        """One step of the first `count` slots."""
+        if count not in self._bindings:
+            self._bindings[count] = self._bind(count)
+        self._bindings[count].run()
+
+    def grow(self, count: int) -> None:
+        old, positions = self.cache, self.cache.shape[3]
+        self.cache = allocate(self._states[1], old.shape[1], positions * 3 // 2)
+        self.cache[:, :count, :, :positions] = old[:, :count]
+        self._bindings, self.reusable = {}, False
+
+    def _bind(self, count: int) -> Binding:
+        inputs: dict[str, Array] = {
+            "tokens": self.tokens[:count],
+            "position": self.position,
+            "source_lengths": self.source_lengths[:count],
+            "count": np.array([self.ids.shape[1]], np.int64),
+        }
+        outputs: dict[str, Array] = {"scores": self.scores[:count], "ids": self.ids[:count]}
+        for states, arrays in zip(self._states, (self.memory, self.cache), strict=True):
+            inputs.update(zip(states.inputs, arrays[:, :count], strict=True))
+            # An input and its outputs are one buffer, so a step writes one position and copies nothing.
+            outputs.update((output, inputs[name]) for output, name in states.outputs.items())
+        return self._step.bind(inputs, outputs)
+
+
+class CachedDecoding:
+    """The slots in use are always the first."""
+
+    def __init__(self, stepper: Stepper, buffers: _Buffers, sentences: int) -> None:
+        self._spares, self._buffers = stepper.spares, buffers
+        self._slots = list(range(sentences))  # by hypothesis
+        self._sentences = self._slots + [-1] * (len(buffers.tokens) - sentences)  # whose memory each slot holds
+        self._steps = 0
+
+    def __del__(self) -> None:
+        if self._buffers.reusable:
+            self._spares[self._buffers.ids.shape] = self._buffers
 
     def step(self, tokens: list[int]) -> list[Candidates]:
-        count = len(tokens)
-        if self._steps == self._cache.shape[3]:
-            self._grow()
-        if self._bound != count:
-            self._bind(count)
-        self._tokens.put(self._slots, tokens)
-        self._position[0] = self._steps
-        self._binding.run()
+        buffers, count = self._buffers, len(tokens)
+        if self._steps == buffers.cache.shape[3]:
+            buffers.grow(count)
+        buffers.tokens.put(self._slots, tokens)
+        buffers.position[0] = self._steps
+        buffers.run(count)
         self._steps += 1
-        scores, ids = self._scores[:count].tolist(), self._ids[:count].tolist()
+        scores, ids = buffers.scores[:count].tolist(), buffers.ids[:count].tolist()
         return [(scores[slot], ids[slot]) for slot in self._slots]
 
     def reorder(self, parents: list[int]) -> None:
@@ -97,28 +154,10 @@ class CachedDecoding:
             self._move(index, slot)
 
     def _move(self, hypothesis: int, new: int) -> None:
-        old, self._slots[hypothesis] = self._slots[hypothesis], new
-        self._cache[:, new, :, : self._steps] = self._cache[:, old, :, : self._steps]
+        buffers, old = self._buffers, self._slots[hypothesis]
+        self._slots[hypothesis] = new
+        buffers.cache[:, new, :, : self._steps] = buffers.cache[:, old, :, : self._steps]
         if self._sentences[new] != self._sentences[old]:
-            self._sentences[new], self._source_lengths[new] = self._sentences[old], self._source_lengths[old]
-            self._memory[:, new] = self._memory[:, old]
-
-    def _grow(self) -> None:
-        old, count = self._cache, len(self._slots)
-        self._cache = _allocate(self._stepper.cache, old.shape[1], self._steps * 3 // 2)
-        self._cache[:, :count, :, : self._steps] = old[:, :count]
-        self._bound = 0
-
-    def _bind(self, count: int) -> None:
-        inputs: dict[str, Array] = {
-            "tokens": self._tokens[:count],
-            "position": self._position,
-            "source_lengths": self._source_lengths[:count],
-            "count": np.array([self._ids.shape[1]], np.int64),
-        }
-        outputs: dict[str, Array] = {"scores": self._scores[:count], "ids": self._ids[:count]}
-        for states, arrays in (self._stepper.memory, self._memory), (self._stepper.cache, self._cache):
-            # An input and its output are one buffer, so a step writes one position and copies nothing.
-            for name, output, array in zip(states.inputs, states.outputs, arrays[:, :count], strict=True):
-                inputs[name] = outputs[output] = array
-        self._binding, self._bound = self._stepper.step.bind(inputs, outputs), count
+            self._sentences[new] = self._sentences[old]
+            buffers.source_lengths[new] = length = buffers.source_lengths[old]
+            buffers.memory[:, new, :, :length] = buffers.memory[:, old, :, :length]
