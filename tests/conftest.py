@@ -10,11 +10,45 @@ import tiny_checkpoints
 from sokuyaku import Translator
 from sokuyaku.catalog import BUILTIN
 from sokuyaku.cli import main
+from sokuyaku.engine.batching import Crew
+from sokuyaku.engine.search import Hypothesis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 # The models here are too small to gain from a second thread.
 torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def nothing_installed(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SOKUYAKU_MODELS", str(tmp_path_factory.mktemp("installed")))
+        yield
+
+
+@pytest.fixture
+def fake_model(monkeypatch):
+    """fake_model(write) makes every model give write(its input, the beam): a text, texts, or None to never end."""
+
+    def install(write):
+        calls = []
+        tokenizer = Translator("builtin", source="en").pipeline.tokenizer
+
+        def decode(crew, sources, how, progress):
+            results = []
+            for source in sources:
+                calls.append(tokenizer.decode(source))
+                written = write(calls[-1], how.beam)
+                texts = written if isinstance(written, list) else [written]
+                outputs = [tuple(tokenizer.encode(text or "")) for text in texts]
+                results.append([Hypothesis(ids, -1.0, len(ids) + 1, -1.0, written is not None) for ids in outputs])
+                progress(1)
+            return results
+
+        monkeypatch.setattr(Crew, "decode", decode)
+        return calls
+
+    return install
 
 
 @pytest.fixture(scope="session")

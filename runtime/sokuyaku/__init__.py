@@ -1,20 +1,31 @@
 """Fast offline machine translation."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sokuyaku.errors import SokuyakuError
-from sokuyaku.results import Alternative, Segment, Translation, TranslationWarning
+from sokuyaku.results import Alternative, Doubt, FileReport, Segment, Translation, TranslationWarning
 
 if TYPE_CHECKING:
+    from sokuyaku.text.glossary import Glossary
     from sokuyaku.translator import Translator
 
-__all__ = ["Alternative", "Segment", "SokuyakuError", "Translation", "TranslationWarning", "Translator"]
+__all__ = [
+    "Alternative",
+    "Doubt",
+    "FileReport",
+    "Glossary",
+    "Segment",
+    "SokuyakuError",
+    "Translation",
+    "TranslationWarning",
+    "Translator",
+]
+# Loaded on first use, so that `sokuyaku --help` does not wait for ONNX Runtime.
+_LAZY = {"Glossary": "sokuyaku.text.glossary", "Translator": "sokuyaku.translator"}
 
 
 def __getattr__(name: str) -> object:
-    # Loaded on first use, so that `sokuyaku --help` does not wait for ONNX Runtime.
-    if name == "Translator":
-        from sokuyaku.translator import Translator
-
-        return Translator
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name]), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,42 +1,104 @@
-"""From what a user calls a model to a bundle and a direction."""
+"""From what a user calls a model and its languages, to the bundles that translate between them."""
 
 import os
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
-from sokuyaku.bundle import MANIFEST_NAME, Bundle, Profile
+from sokuyaku.bundle import MANIFEST_NAME, Profile, read_manifest
 from sokuyaku.errors import BundleError, LanguageError
 
 BUILTIN = Path(__file__).parent / "models" / "builtin"
-_PAIR = re.compile(r"([a-z]{2,3})-([a-z]{2,3})", re.IGNORECASE)
+AUTO, PIVOT = "auto", "en"
+_PAIR = re.compile(r"(auto|[a-z]{2,3})-([a-z]{2,3})", re.IGNORECASE)
 _LISTED = 12
 
 
-def find_model(model: str | os.PathLike[str], source: str | None, target: str | None) -> tuple[Bundle, str, str]:
-    """The bundle, and the source and target as its manifest spells them."""
-    folder = Path(model).expanduser()
-    source, target = source and source.lower(), target and target.lower()
-    if model == "builtin":
-        folder = BUILTIN
-    elif isinstance(model, str) and (pair := _PAIR.fullmatch(model.lower())) and not (folder / MANIFEST_NAME).exists():
-        if (source or pair[1], target or pair[2]) != pair.groups():
-            raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
-        folder, source, target = BUILTIN, pair[1], pair[2]
-    elif not folder.is_dir():
-        raise BundleError(
-            f"There is no model {str(model)!r}; give a bundle's folder, a pair such as ja-en, or builtin."
+class Hop(NamedTuple):
+    folder: Path
+    source: str
+    target: str
+
+
+def models_folder() -> Path:
+    """Every bundle in it is installed."""
+    if chosen := os.environ.get("SOKUYAKU_MODELS"):
+        return Path(chosen).expanduser()
+    import platformdirs  # not needed when the model is named
+
+    return platformdirs.user_data_path("sokuyaku", appauthor=False) / "models"
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """The models that a translator may use, the preferred first, and the languages that were asked for."""
+
+    profiles: dict[Path, Profile]
+    source: str
+    target: str
+
+    @classmethod
+    def open(cls, model: str | os.PathLike[str] | None, source: str | None, target: str | None) -> Self:
+        source, target = source and source.lower(), target and target.lower()
+        pair = isinstance(model, str) and not Path(model, MANIFEST_NAME).exists() and _PAIR.fullmatch(model.lower())
+        if pair:
+            if (source or pair[1], target or pair[2]) != pair.groups():
+                raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
+            source, target = pair[1], pair[2]
+        folders = [*_installed(), BUILTIN] if pair or model is None else [_folder(model)]
+        profiles = {folder: read_manifest(folder).profile for folder in folders}
+        return cls(profiles, *_direction(profiles.values(), source, target))
+
+    def sources(self) -> list[str]:
+        """The languages that lead to the target."""
+        codes = dict.fromkeys(code for profile in self.profiles.values() for code in profile.sources)
+        return [code for code in codes if code != self.target and self._route(code)]
+
+    def route(self, source: str) -> list[Hop]:
+        """One model, or else two by way of English."""
+        if route := self._route(source):
+            return route
+        raise LanguageError(f"No model translates {source} to {self.target}, even through English; import one.")
+
+    def _route(self, source: str) -> list[Hop]:
+        if direct := self._hop(source, self.target):
+            return [direct]
+        first, second = self._hop(source, PIVOT), self._hop(PIVOT, self.target)
+        return [first, second] if first and second else []
+
+    def _hop(self, source: str, target: str) -> Hop | None:
+        able = (
+            folder for folder, model in self.profiles.items() if source in model.sources and target in model.targets
         )
-    bundle = Bundle.open(folder.resolve())
-    return bundle, *_direction(bundle.manifest.profile, source, target)
+        return next((Hop(folder, source, target) for folder in able if source != target), None)
 
 
-def _direction(profile: Profile, source: str | None, target: str | None) -> tuple[str, str]:
+def _installed() -> list[Path]:
+    # A name with a dot in front is a bundle that is still being written.
+    return sorted(manifest.parent.resolve() for manifest in models_folder().glob(f"[!.]*/{MANIFEST_NAME}"))
+
+
+def _folder(model: str | os.PathLike[str]) -> Path:
+    if model == "builtin":
+        return BUILTIN
+    if (folder := Path(model).expanduser()).is_dir() or (folder := models_folder() / model).is_dir():
+        return folder.resolve()
+    raise BundleError(
+        f"There is no model {str(model)!r}; give a bundle's folder, an installed name, or a pair such as ja-en."
+    )
+
+
+def _direction(profiles: Collection[Profile], source: str | None, target: str | None) -> tuple[str, str]:
     """A language that is left out is filled in when there is only one choice."""
-    sources = [source] if source else [code for code in profile.sources if code != target]
-    targets = [target] if target else [code for code in profile.targets if [code] != sources]
-    offer = f"The model {profile.name} translates from {_listed(profile.sources)} to {_listed(profile.targets)}"
-    for side, code, known in ("from", source, profile.sources), ("to", target, profile.targets):
+    readable = dict.fromkeys(code for profile in profiles for code in profile.sources)
+    writable = dict.fromkeys(code for profile in profiles for code in profile.targets)
+    sources = [source] if source else [code for code in readable if code != target]
+    targets = [target] if target else [code for code in writable if [code] != sources]
+    subject = f"The model {next(iter(profiles)).name} translates" if len(profiles) == 1 else "The models translate"
+    offer = f"{subject} from {_listed(readable)} to {_listed(writable)}"
+    for side, code, known in ("from", source, [*readable, AUTO]), ("to", target, writable):
         if code and code not in known:
             raise LanguageError(f"{offer}, not {side} {code!r}; `sokuyaku import` brings in other models.")
     if len(sources) != 1 or len(targets) != 1:

@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
+from typing import TYPE_CHECKING
 
 from sokuyaku.errors import OptionError
+
+if TYPE_CHECKING:
+    from sokuyaku.text.glossary import Glossary
 
 MAX_BEAM = 64
 MAX_THREADS = 1024
@@ -17,22 +21,21 @@ def check_count(name: str, value: object, least: int, most: int) -> None:
 
 @dataclass(frozen=True)
 class Options:
-    beam: int
-    length_penalty: float
-    alternatives: int
-    split: bool
-    raw: bool
+    beam: int | None = None  # None means the model's own
+    length_penalty: float | None = None
+    glossary: "Glossary | None" = None
+    alternatives: int = 0
+    split: bool = True
+    raw: bool = False
 
     def __post_init__(self) -> None:
-        check_count("beam", self.beam, 1, MAX_BEAM)
+        if self.beam is not None:
+            check_count("beam", self.beam, 1, MAX_BEAM)
         check_count("alternatives", self.alternatives, 0, MAX_BEAM - 1)
-        if not (isinstance(self.length_penalty, Real) and abs(self.length_penalty) <= MAX_LENGTH_PENALTY):
+        penalty = self.length_penalty
+        if penalty is not None and not (isinstance(penalty, Real) and abs(penalty) <= MAX_LENGTH_PENALTY):
             raise OptionError(
-                f"length_penalty must be a number from -{MAX_LENGTH_PENALTY} to {MAX_LENGTH_PENALTY}, "
-                f"not {self.length_penalty!r}."
+                f"length_penalty must be a number from -{MAX_LENGTH_PENALTY} to {MAX_LENGTH_PENALTY}, not {penalty!r}."
             )
-
-    @property
-    def search_width(self) -> int:
-        """Each alternative needs a beam of its own."""
-        return max(self.beam, self.alternatives + 1)
+        if self.raw and self.glossary:
+            raise OptionError("raw=True gives the model's own output, so it cannot use a glossary.")

@@ -1,6 +1,10 @@
 """What a translation call returns."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Status = Literal["translated", "nothing to translate", "skipped", "unsupported", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +38,27 @@ class Translation:
     warnings: list[TranslationWarning]
     alternatives: list[Alternative]
     segments: list[Segment]
+    route: tuple[str, ...]  # the source, any pivot, the target; empty if the source is unknown
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """A warning about a place in a document."""
+
+    line: int  # where the paragraph, cue or entry starts; in DOCX, the paragraph's number
+    code: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileReport:
+    source: Path
+    output: Path
+    status: Status
+    error: str = ""  # why it is unsupported or failed
+    sentences: int = 0
+    doubts: tuple[Doubt, ...] = ()
+    route: tuple[str, ...] = ()

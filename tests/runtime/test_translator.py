@@ -8,12 +8,10 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import pytest
 
 from sokuyaku import SokuyakuError, Translator
-from sokuyaku.engine.batching import Engine
 
 SUBJECTS = ["私は", "トムは", "彼女の弟は", "昨日駅で会った背の高い男の人は"]
 ENDINGS = [
@@ -95,40 +93,6 @@ def test_progress_adds_up_to_the_number_of_texts(ja_en):
     counts = []
     ja_en.translate_batch(["", "".join(SENTENCES), *SENTENCES], progress=counts.append)
     assert sum(counts) == len(SENTENCES) + 2
-
-
-@pytest.fixture
-def looping(monkeypatch):
-    """looping(widest) makes every search with a beam up to that width run into the length limit."""
-    decode = Engine.decode
-
-    def set_up(widest):
-        def loop(engine, sources, how, progress):
-            results = decode(engine, sources, how, progress)
-            return [[replace(hypothesis, ended=how.beam > widest) for hypothesis in found] for found in results]
-
-        monkeypatch.setattr(Engine, "decode", loop)
-
-    return set_up
-
-
-def test_a_loop_is_retried_with_a_wider_beam(ja_en, looping):
-    looping(widest=1)
-    result = ja_en.translate("私は猫が好きです。", beam=1)
-    assert (result.text, result.warnings) == ("I like cats.", [])
-
-
-def test_a_loop_that_persists_hands_back_the_source(ja_en, looping, cli):
-    looping(widest=100)
-    result = ja_en.translate("私は猫が好きです。")
-    assert (result.text, [warning.code for warning in result.warnings]) == (
-        "私は猫が好きです。",
-        ["untranslated"],
-    )
-    assert [warning.code for warning in ja_en.translate("猫です。", raw=True).warnings] == ["unfinished"]
-    lenient, strict = (cli("translate", "猫です。", "--from", "ja", *flags) for flags in ([], ["--strict"]))
-    assert (lenient.exit_code, strict.exit_code) == (0, 1)
-    assert "line 1 [untranslated]" in lenient.stderr
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import msgspec
 
 from sokuyaku.bench.records import Job, Measurement, Setting
 from sokuyaku.bench.trial import measure_in_fresh_process
-from sokuyaku.catalog import find_model
+from sokuyaku.catalog import Catalog
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.errors import LanguageError, OptionError, needing_extra
 from sokuyaku.text.files import read_aligned, read_text
@@ -32,9 +32,9 @@ def list_settings(
     """The settings and their one direction. Without `beams`: greedy, and each model's own beam."""
     settings, directions = [], set()
     for model in models:
-        bundle, *direction = find_model(model, source, target)
-        directions.add(tuple(direction))
-        own = sorted({1, bundle.manifest.profile.beam})
+        catalog = Catalog.open(model, source, target)
+        directions.add((catalog.source, catalog.target))
+        own = sorted({1, catalog.profiles[catalog.route(catalog.source)[0].folder].beam})
         for device, beam, count, batch in product(devices, beams or own, threads or [usable_cores()], batches):
             settings.append(Setting(model=model, device=device, beam=beam, threads=count, batch=batch))
     if len(directions) > 1:

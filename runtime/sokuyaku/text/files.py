@@ -5,18 +5,19 @@ import codecs
 import gzip
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import chardet
-
-from sokuyaku.errors import InputError
+from sokuyaku.errors import InputError, OptionError
 
 MAX_CHARACTERS = 10_000_000  # in one text, or one line of a stream
 _CHUNK_BYTES = 1 << 18
 # Given every encoding to choose from, a detector misreads short files.
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
+_DECLARED = re.compile(rb"charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
+_HEADER_BYTES = 4096
 _UNPACKERS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.decompress,
     ".gz": gzip.decompress,
@@ -24,10 +25,14 @@ _UNPACKERS: dict[str, Callable[[bytes], bytes]] = {
 }
 
 
-def detect_encoding(data: bytes, name: str) -> str:
+def detect_encoding(data: bytes, name: str, declared: str | None = None) -> str:
+    import chardet  # not needed by a program that passes in its own text
+    from chardet.registry import lookup_encoding
+
+    known = declared and lookup_encoding(declared)
     encoding = chardet.detect(
         data,
-        include_encodings=_ENCODINGS,
+        include_encodings=(*_ENCODINGS, known) if known else _ENCODINGS,
         no_match_encoding="utf-8",
         max_bytes=len(data) + 1,
         compat_names=False,
@@ -36,6 +41,24 @@ def detect_encoding(data: bytes, name: str) -> str:
         raise InputError(f"{name} is not text in UTF-8, UTF-16, CP932 or Windows-1252; save it as UTF-8.")
     # The rest of a stream that starts in ASCII is most likely UTF-8.
     return "utf-8" if encoding == "ascii" else encoding
+
+
+def check_encoding(name: str | None) -> None:
+    try:
+        "a".encode(name or "utf-8")
+    except (LookupError, UnicodeError) as cause:
+        raise OptionError(f"{name!r} is not a text encoding.") from cause
+
+
+def decode_text(data: bytes, name: str, encoding: str | None = None, declares: bool = False) -> str:
+    """The text, with its line ends as they are. If the format `declares` its charset, that is a candidate too."""
+    declared = _DECLARED.search(data, 0, _HEADER_BYTES) if declares else None
+    encoding = encoding or detect_encoding(data, name, declared[1].decode() if declared else None)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as cause:
+        line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
+        raise InputError(f"{name} is not {encoding} at line {line:,}; name its encoding with --encoding.") from cause
 
 
 def read_text(path: Path) -> str:

@@ -6,32 +6,47 @@ from itertools import pairwise
 
 import sentencex
 
-Span = tuple[int, int]
+from sokuyaku.text.patterns import deferred
+from sokuyaku.text.protecting import ORNAMENT, WORD
+from sokuyaku.text.rewriting import Span
+from sokuyaku.text.scripts import PHRASE_END, has_letter, is_spaced
 
 LINE_ENDS = "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"  # those of str.splitlines
-_LINE = re.compile(f"[^{LINE_ENDS}]+")
+# Tabs, wide gaps and bars set columns apart, and a model would close them up.
+_BARRIER = deferred(f"[{LINE_ENDS}\t]+|   +|\u3000\u3000+| [|·•] ")
+BULLET = deferred(
+    r"(?:[-+*–—>#=|]+\s|[-－](?=[^\W\d])|[•‣⁃◦・·①-⑳]|\[[ xX]\]\s"
+    r"|(?:\d{1,3}(?:\.\d{1,3})*\.?\)|\d{1,3}(?:\.\d{1,3})*\.|\(\d{1,3}\)|\(?[a-z]\)|[a-z]\.)\s"
+    r"|\d{1,2}[．.）](?=[^\x00-\x7f])(?!\d)|（\d{1,2}）)"
+)
+_LEADING = deferred(rf"(?:[\s{ORNAMENT}]|{BULLET.pattern})*+")
+_ITEM_NUMBER = deferred(r"(?<!\S)[•⁃]? ?(?:(\d{1,3})|([a-z]))(?:\.\)?|\))(?= [A-Z])")
+_INNER_END = deferred(r"[.!?。！？．…)؟।](?!$)")
 # A quotation that the rest of its sentence follows: 「元気？」と言った。
-_QUOTED_IN_SENTENCE = re.compile(r"(?<=[」』）])(?:と(?!ころ|ても|にかく|もかく)|って|[を、]|[がはのにも](?![ぁ-ん]))")
+_QUOTED_IN_SENTENCE = deferred(r"(?<=[」』）])(?:と(?!ころ|ても|にかく|もかく)|って|[を、]|[がはのにも](?![ぁ-ん]))")
+_GERMAN_ORDINAL = deferred(r"\b(?:[AaIi]m|[Vv]om|[Zz]u[mr]|[Dd](?:er|ie|as|e[mns])) \d{1,3}\. $")
 # Where to cut a sentence that is too long, from the best place to the worst.
 _CUTS = [
-    re.compile(r"[。！？；]+[」』）]*|[.!?;]+[\"'”’)]*\s"),
-    re.compile(r"[、，：]|[,:]\s|\s[-–—]\s|—"),
-    re.compile(r"\s"),
-    re.compile(r"(?<=[ぁ-ん])(?=[一-龯ァ-ヶ])"),  # a Japanese phrase ends in hiragana
+    deferred(r"[。！？；]+[」』）]*|[.!?;]+[\"'”’)]*\s"),
+    deferred(r"[、：]|，(?!\d)|[,:]\s|\s[-–—]\s|—"),
+    deferred(r"\s"),
+    PHRASE_END,
 ]
-_UNSPACED_LANGUAGES = {"ja", "zh", "jpn", "zho", "cmn", "yue"}
-
-
-def has_letter(text: str) -> bool:
-    return any(map(str.isalpha, text))
+_SPLITTABLE = str.maketrans({WORD: "x", ORNAMENT: " "})
 
 
 def find_sentences(text: str, language: str, split: bool) -> Iterator[Span]:
     """The sentences, or without `split` the whole lines, that have something to translate."""
-    for line in _LINE.finditer(text):
-        cuts = _sentence_starts(line.group(), language) if split else []
-        for start, end in pairwise([0, *cuts, len(line.group())]):
-            yield from _trimmed(text, line.start() + start, line.start() + end)
+    edges = [0, *(edge for found in _BARRIER.finditer(text) for edge in found.span()), len(text)]
+    for first, last in zip(edges[::2], edges[1::2], strict=True):
+        line = text[first:last]
+        cuts = _sentence_starts(line, language) if split and _INNER_END.search(line) else []
+        for start, end in pairwise([0, *cuts, len(line)]):
+            yield from _trimmed(text, first + start, first + end)
+
+
+def starts_sentence(line: str, offset: int) -> bool:
+    return offset in _sentence_starts(line, "en") or bool(BULLET.match(line, offset))
 
 
 def cut_to_fit(text: str, span: Span, fits: Callable[[str], bool]) -> Iterator[Span]:
@@ -47,20 +62,47 @@ def cut_to_fit(text: str, span: Span, fits: Callable[[str], bool]) -> Iterator[S
 
 def respace(gap: str, language: str) -> str:
     """The gap between two translated parts, as the target language spaces them."""
-    if language.partition("_")[0] in _UNSPACED_LANGUAGES:
+    if not is_spaced(language):
         return "" if gap == " " else gap
-    return " " if gap in ("", "\u3000") else gap
+    return " " if gap == "\u3000" else gap if any(map(str.isspace, gap)) else gap + " "
 
 
 def _sentence_starts(line: str, language: str) -> list[int]:
-    starts = (sentence["start_index"] for sentence in sentencex.get_sentence_boundaries(language, line))
-    return [start for start in starts if start and not _QUOTED_IN_SENTENCE.match(line, start)]
+    items = _list_items(line)
+    starts = set(items[1:])
+    for first, last in pairwise([0, *items[1:], len(line)]):
+        first = _LEADING.match(line, first).end()  # type: ignore[union-attr]
+        # A kept span can start a sentence, so it must read as a capital there.
+        item = re.sub(f"(?<=[.!?] ){WORD}", "X", line[first:last]).translate(_SPLITTABLE)
+        starts.update(first + found["start_index"] for found in sentencex.get_sentence_boundaries(language, item)[1:])
+    return sorted(
+        start
+        for start in starts
+        if not _QUOTED_IN_SENTENCE.match(line, start)
+        and not (language == "de" and _GERMAN_ORDINAL.search(line, max(0, start - 10), start))
+    )
+
+
+def _list_items(line: str) -> list[int]:
+    """Where the items start, in a line that is a list counting up: 1. Milk 2. Bread"""
+    if not _ITEM_NUMBER.match(line):
+        return []
+    starts, expected = [], None
+    for found in _ITEM_NUMBER.finditer(line):
+        number = int(found[1]) if found[1] else -ord(found[2])
+        if expected in (None, number):
+            starts.append(found.start())
+            expected = number + 1 if found[1] else number - 1
+    return starts
 
 
 def _trimmed(text: str, start: int, end: int) -> Iterator[Span]:
-    part = text[start:end]
-    if has_letter(part):
-        yield end - len(part.lstrip()), start + len(part.rstrip())
+    """Without its bullet, and the space and ornaments around it."""
+    start = _LEADING.match(text, start, end).end()  # type: ignore[union-attr]
+    while end > start and (text[end - 1].isspace() or text[end - 1] == ORNAMENT):
+        end -= 1
+    if has_letter(text[start:end]):
+        yield start, end
 
 
 def _best_cut(text: str, start: int, end: int) -> int:

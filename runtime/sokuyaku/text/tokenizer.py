@@ -10,17 +10,23 @@ import msgspec
 
 from sokuyaku.bundle import JsonVocabulary, PieceVocabulary, Profile
 from sokuyaku.errors import BundleError
+from sokuyaku.text.rewriting import Span
 
 T = TypeVar("T")
 _CONTROL = re.compile(r"</?s>|<pad>|<unk>|>>\w+<<")
 
 
 class Tokenizer(Protocol):
+    unreadable: frozenset[int]  # the unknown token, and single bytes, which are too rare for a model to have learnt
+
     def encode(self, text: str) -> list[int]:
         """The text's own tokens. A spelt-out control token, such as </s>, is plain text."""
 
     def decode(self, ids: Sequence[int]) -> str:
         """The text, without control tokens or unknown ones."""
+
+    def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
+        """The text's tokens, and where each stands in it."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class Direction:
 
 def load_tokenizer(folder: Path, profile: Profile) -> Tokenizer:
     if isinstance(profile.vocabulary, JsonVocabulary):
-        return _JsonTokenizer(folder / profile.vocabulary.file)
+        return _JsonTokenizer(folder / profile.vocabulary.file, profile.unknown_id)
     return _PieceTokenizer(folder, profile.vocabulary, profile.unknown_id or 0)
 
 
@@ -62,19 +68,25 @@ def _piece_ids(content: bytes) -> dict[str, int]:
 
 
 class _JsonTokenizer:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, unknown_id: int | None) -> None:
         import tokenizers  # each library costs start-up time and memory, and a bundle needs only one
 
         self._tokenizer = _load(path, tokenizers.Tokenizer.from_buffer)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True
+        bytes_ids = (self._tokenizer.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
+        self.unreadable = frozenset(index for index in (unknown_id, *bytes_ids) if index is not None)
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(ids))).strip()
+
+    def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
+        encoding = self._tokenizer.encode(text, add_special_tokens=False)
+        return list(encoding.ids), _without_spaces(text, encoding.offsets)
 
 
 class _PieceTokenizer:
@@ -87,8 +99,9 @@ class _PieceTokenizer:
         )
         tables = {name: _load(folder / name, _piece_ids) for name in {vocabulary.source_ids, vocabulary.target_ids}}
         self._ids = tables[vocabulary.source_ids]
-        self._pieces = {index: piece for piece, index in tables[vocabulary.target_ids].items()}
-        self._unknown_id = unknown_id
+        self._target_ids = tables[vocabulary.target_ids]
+        self._pieces = {index: piece for piece, index in self._target_ids.items()}
+        self._unknown_id, self.unreadable = unknown_id, frozenset([unknown_id])
 
     def encode(self, text: str) -> list[int]:
         return [self._ids.get(piece, self._unknown_id) for piece in self._source.encode(text, out_type=str)]
@@ -97,3 +110,12 @@ class _PieceTokenizer:
         pieces = [self._pieces[index] for index in ids if index in self._pieces]
         # A piece from the other language's model passes through with its space mark still on.
         return str(self._target.decode_pieces(pieces)).replace("▁", " ").strip()
+
+    def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
+        model, ids = (self._target, self._target_ids) if as_target else (self._source, self._ids)
+        found = model.encode_as_offset_mapping(text)
+        return [ids.get(piece, self._unknown_id) for piece in found["pieces"]], _without_spaces(text, found["offsets"])
+
+
+def _without_spaces(text: str, spans: Sequence[Span]) -> list[Span]:
+    return [(end - len(text[start:end].lstrip()), end) for start, end in spans]

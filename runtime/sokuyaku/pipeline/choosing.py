@@ -1,0 +1,93 @@
+"""Gets each part its soundest translation: the best hypothesis without a fault, a retry, or a repair."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from sokuyaku.engine.batching import Crew, Progress
+from sokuyaku.engine.search import Hypothesis, Search
+from sokuyaku.pipeline.parts import Choice, Part, Segmenter
+from sokuyaku.text.checks import Fault, find_faults, wrong_numbers
+from sokuyaku.text.numbers import DIGITS
+from sokuyaku.text.protecting import Kind
+from sokuyaku.text.tokenizer import Direction, Tokenizer
+
+_WIDER = 4
+
+
+@dataclass(frozen=True)
+class Chooser:
+    crew: Crew
+    tokenizer: Tokenizer
+    segmenter: Segmenter
+    direction: Direction
+    languages: tuple[str, str]
+    unknown_id: int | None
+    wanted: int  # choices a part
+
+    def choose(self, parts: Sequence[Part], how: Search, progress: Progress) -> None:
+        self._decode(parts, how, progress)
+        faulty = [part for part in parts if _faults(part)]
+        if not faulty:
+            return
+        # A model copies a stand-in more surely than a number, and a wider beam most often has a way out of the rest.
+        numeric = [part for part in faulty if Fault.NUMBER in _faults(part) and DIGITS.search(part.source.plain)]
+        self._retry(numeric, [self.segmenter.with_numbers_kept(part) for part in numeric], how)
+        rest = [part for part in faulty if _faults(part) & ~(Fault.NUMBER | Fault.UNWRITABLE)]
+        self._retry(rest, list(map(replace, rest)), replace(how, beam=how.beam + _WIDER, margin=math.inf))
+        for part in faulty:
+            self._settle(part)
+
+    def _retry(self, parts: Sequence[Part], attempts: Sequence[Part], how: Search) -> None:
+        self._decode(attempts, how, lambda _: None)
+        for part, attempt in zip(parts, attempts, strict=True):
+            if _faults(attempt) < _faults(part):
+                part.source, part.ids, part.choices = attempt.source, attempt.ids, attempt.choices
+
+    def _decode(self, parts: Sequence[Part], how: Search, progress: Progress) -> None:
+        results = self.crew.decode([self.direction.wrap(part.ids) for part in parts], how, progress)
+        for part, hypotheses in zip(parts, results, strict=True):
+            part.choices = self._soundest(part, hypotheses)
+
+    def _soundest(self, part: Part, hypotheses: Sequence[Hypothesis]) -> list[Choice]:
+        least, choices = Fault.UNUSABLE, list[Choice]()
+        for hypothesis in hypotheses:
+            text = self.tokenizer.decode(hypothesis.tokens)
+            faults = find_faults(part.source, part.ids, text, hypothesis, self.languages)
+            if self.unknown_id in hypothesis.tokens:
+                faults |= Fault.UNWRITABLE
+            if faults < least:
+                least, choices = faults, []
+            # Two ways of cutting a text into tokens are one choice.
+            if faults == least < Fault.UNUSABLE and all(text != choice.text for choice in choices):
+                choices.append(Choice(text, hypothesis.log_probability, hypothesis.length, faults))
+            if not least and len(choices) == self.wanted:
+                break
+        return choices[: self.wanted]
+
+    def _settle(self, part: Part) -> None:
+        """Mend what can be mended, and say what cannot."""
+        if not part.choices:
+            part.warnings.append(("untranslated", "The model gave no usable translation, so the source is kept"))
+            return
+        source, best = part.source, part.choices[0]
+        kept = [source.kept[number - 1] for number in source.missing(best.text)]
+        if dropped := [entry.text for entry in kept if entry.kind is not Kind.ORNAMENT]:
+            part.warnings.append(("placement", f"The model dropped {_listed(dropped)}, now put back by guesswork"))
+        if Fault.STAND_INS in best.faults:
+            for choice in part.choices:
+                choice.text = source.mend(choice.text)
+        if numbers := wrong_numbers(source, best.text, self.languages):
+            part.warnings.append(("number", f"Only one of the source and the translation has {_listed(numbers)}"))
+        if Fault.SHORT in best.faults:
+            part.warnings.append(("incomplete", "The translation is too short to hold all of the source"))
+        if Fault.UNWRITABLE in best.faults:
+            part.warnings.append(("unwritable", "The model left out something that it cannot spell"))
+
+
+def _faults(part: Part) -> Fault:
+    return part.choices[0].faults if part.choices else Fault.UNUSABLE
+
+
+def _listed(texts: Sequence[str]) -> str:
+    return ", ".join(f"“{text}”" for text in dict.fromkeys(texts))

@@ -1,0 +1,126 @@
+"""Terms whose translation the user decides."""
+
+import csv
+import io
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+from sokuyaku.errors import InputError, OptionError
+from sokuyaku.text.files import read_text
+from sokuyaku.text.rewriting import Edit
+from sokuyaku.text.scripts import is_inside_word
+from sokuyaku.text.spelling import plain_spelling
+
+_HEADINGS = {
+    "source": "source|source term|term|from|original|用語|原文|原語",
+    "target": "target|target term|translation|to|訳|訳語|訳文",
+    "ja": "ja|jp|jpn|ja[-_]jp|japanese|日本語",
+    "en": "en|eng|en[-_]..|english|英語",
+}
+_TITLE_ROWS = 10
+_Row = tuple[int, list[str]]  # with its line
+
+
+class Glossary:
+    """Maps terms to their translations. A term with None or "" is kept as it is.
+
+    A term in lower case also matches when capitalised or in capitals; any other must match exactly.
+    """
+
+    def __init__(self, terms: Mapping[str, str | None]) -> None:
+        if not isinstance(terms, Mapping):
+            raise OptionError(f"A glossary must be a dict or a Glossary, not {type(terms).__name__}.")
+        exact, recased = dict[str, str](), dict[str, str]()
+        for term, translation in terms.items():
+            _check_entry(term, translation)
+            plain = plain_spelling(term.strip())
+            exact[plain] = translation or term.strip()
+            if plain.islower():
+                recased |= {form: translation or form for form in (plain.capitalize(), plain.title(), plain.upper())}
+        self._terms = recased | exact
+        lengths = defaultdict(set)
+        for term in self._terms:
+            lengths[term[0]].add(len(term))
+        self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], source: str | None = None, target: str | None = None) -> Self:
+        """Read a TSV or CSV file. If its header names the languages, `source` and `target` choose the columns."""
+        rows, first, second = _find_columns(_read_rows(Path(path)), path, source, target)
+        terms: dict[str, str] = {}
+        for line, cells in rows:
+            term, translation = (" ".join(cells[at].split()) if at < len(cells) else "" for at in (first, second))
+            if not term:
+                raise InputError(f"Line {line} of {path} has no term to translate; fill it in or remove the line.")
+            if terms.setdefault(term, translation) != translation:
+                raise InputError(f"Line {line} of {path} gives {term!r} a second translation; keep one.")
+        if not terms:
+            raise InputError(f"{path} has no terms.")
+        return cls(terms)
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def find(self, text: str) -> Iterator[Edit]:
+        """The longest term at each place, from the left, with its translation."""
+        end = 0
+        for start, character in enumerate(text):
+            if start < end or character not in self._lengths or is_inside_word(text, start):
+                continue
+            for length in self._lengths[character]:
+                term = text[start : start + length]
+                if term in self._terms and not is_inside_word(text, start + len(term)):
+                    end = start + len(term)
+                    yield start, end, self._terms[term]
+                    break
+
+
+def _check_entry(term: object, translation: object) -> None:
+    if not isinstance(term, str) or not isinstance(translation, str | None):
+        raise OptionError(f"A glossary maps str to str or None, which {term!r}: {translation!r} does not.")
+    if not plain_spelling(term).strip():
+        raise OptionError("A glossary's term cannot be empty.")
+    if len(f"{term}{translation}.".splitlines()) > 1:
+        raise OptionError(f"The glossary's entry for {term!r} has a line end in it.")
+
+
+def _read_rows(path: Path) -> list[_Row]:
+    text = read_text(path)
+    if hint := re.match(r"sep=(.)$", text, re.MULTILINE):  # Excel's
+        text = text[hint.end() :]
+    lines = text.splitlines()
+    separator = hint[1] if hint else max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
+    except csv.Error as cause:
+        raise InputError(f"Line {reader.line_num} of {path} has a stray quote or an overlong cell: {cause}.") from cause
+
+
+def _find_columns(
+    rows: list[_Row], path: object, source: str | None, target: str | None
+) -> tuple[list[_Row], int, int]:
+    """The rows under the header, if there is one, and the columns of the terms and their translations."""
+
+    def column(cells: list[str], name: str | None) -> int | None:
+        heading = name and _HEADINGS.get(name, re.escape(name))
+        return next((at for at, cell in enumerate(cells) if heading and re.fullmatch(heading, cell.lower())), None)
+
+    # Without a known source, as under --from auto, the terms are in the one other language.
+    others = [name for name in ("ja", "en") if name != target]
+    namings = [("source", "target"), *((name, target or "en") for name in ([source] if source else others))]
+    for index, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+        for names in namings:
+            first, second = (column(cells, name) for name in names)
+            if first is not None and second is not None:
+                return rows[index + 1 :], first, second
+    for line, cells in rows:
+        if any(cells[2:]):
+            raise InputError(
+                f"Line {line} of {path} has more than two cells; quote the term, or add a header such as source,target."
+            )
+    return rows, 0, 1

@@ -1,0 +1,57 @@
+"""How languages are written: with which letters, and whether with spaces."""
+
+import re
+
+from sokuyaku.text.patterns import deferred
+
+KANA = "ぁ-ゖゝゞァ-ヺーヽヾｦ-ﾟ"
+HAN = "々〆㐀-䶿一-鿿豈-﫿\U00020000-\U0003ffff"
+UNSPACED = f"{KANA}{HAN}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # with Thai, Lao, Burmese and Khmer
+_LATIN = "ca cs da de en es et fi fr hu id it nb nl no pl pt ro sv tr vi"
+_LETTERS = {
+    code: deferred(f"[{letters}]")
+    for codes, letters in {
+        "ja": KANA + HAN,
+        "zh": HAN,
+        "ko": "가-힣ㄱ-ㅣ",
+        "be bg mk ru uk": "Ѐ-ӿ",
+        _LATIN: "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ",
+    }.items()
+    for code in codes.split()
+}
+_ANY_LETTER = deferred(r"[^\W\d_]")
+_UNSPACED_LANGUAGES = {"ja", "zh", "jpn", "zho", "cmn", "yue"}
+_UNSPACED_EDGE = deferred(f"[{UNSPACED}\u3000-\u303f\uff01-\uff65]")
+_SPACED_LETTER = deferred(f"[^\\W{UNSPACED}]")
+# A Japanese phrase ends in hiragana or a comma.
+PHRASE_END = deferred(f"(?<=[ぁ-ん])(?=[{HAN}ァ-ヶA-Z「])|(?<=[、。！？])(?=[^\\W_])")
+_WORD_END = deferred(rf"(?<=\S)(?=\s)|{PHRASE_END.pattern}")
+_NEAR = 40
+
+
+def has_letter(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def letters_of(language: str) -> re.Pattern[str]:
+    """Matches a letter of the language's script, or any letter where that is not known."""
+    return _LETTERS.get(language, _ANY_LETTER)
+
+
+def is_spaced(language: str) -> bool:
+    return language.partition("_")[0] not in _UNSPACED_LANGUAGES
+
+
+def is_inside_word(text: str, offset: int) -> bool:
+    return offset > 0 and all(_SPACED_LETTER.match(text, place) for place in (offset - 1, offset))
+
+
+def space_between(left: str, right: str) -> str:
+    """What joins two lines of one sentence."""
+    return "" if _UNSPACED_EDGE.match(left[-1:]) or _UNSPACED_EDGE.match(right[:1]) else " "
+
+
+def nearest_word_end(text: str, offset: int) -> int:
+    """The end of a word or phrase near `offset`, or else the text's end."""
+    places = (found.start() for found in _WORD_END.finditer(text, max(0, offset - _NEAR), offset + _NEAR))
+    return min(places, key=lambda place: abs(place - offset), default=len(text))

@@ -1,0 +1,101 @@
+"""What is done about each fault of a model."""
+
+import pytest
+
+
+def outcome(translator, text, **options):
+    result = translator.translate(text, **options)
+    return result.text, [warning.code for warning in result.warnings]
+
+
+@pytest.mark.parametrize("failure", [None, "", "no no no no no no", "...", "it is %s"])
+def test_a_failure_is_retried_with_a_wider_beam(fake_model, ja_en, failure):
+    fake_model(lambda text, beam: failure if beam == 1 else "Hello.")
+    assert outcome(ja_en, "こんにちは。", beam=1) == ("Hello.", [])
+
+
+def test_a_failure_that_persists_hands_back_the_source(fake_model, ja_en, cli):
+    fake_model(lambda text, beam: None)
+    assert outcome(ja_en, "猫です。") == ("猫です。", ["untranslated"])
+    assert outcome(ja_en, "猫です。", raw=True)[1] == ["unfinished"]
+    lenient, strict = (cli("translate", "猫です。", "--from", "ja", *flags) for flags in ([], ["--strict"]))
+    assert (lenient.exit_code, strict.exit_code) == (0, 1)
+    assert "line 1 [untranslated]" in lenient.stderr
+
+
+def test_a_source_that_repeats_may_have_a_translation_that_does(fake_model, ja_en):
+    fake_model(lambda text, beam: "no no no no no")
+    assert outcome(ja_en, "いやいやいやいやいや") == ("no no no no no", [])
+
+
+def test_the_model_is_not_called_without_prose(fake_model, en_ja):
+    calls = fake_model(lambda text, beam: "何か")
+    source = "https://example.org/\n- {name} %s 🎉\nv1.2 `rm -rf`"
+    assert outcome(en_ja, source) == (source, [])
+    assert outcome(en_ja, "Dashboard", glossary={"Dashboard": "管理画面"}) == ("管理画面", [])
+    assert outcome(en_ja, "もう日本語です。") == ("もう日本語です。", ["other-language"])
+    assert calls == []
+
+
+def test_a_sentence_with_placeholders_goes_to_the_model_whole(fake_model, en_ja):
+    calls = fake_model(lambda text, beam: "X2にX1を送る")
+    assert outcome(en_ja, "Send {file} to {user}") == ("{user}に{file}を送る", [])
+    assert calls == ["Send X1 to X2"]
+
+
+def test_an_alternative_that_keeps_unnumbered_placeholders_in_order_wins(fake_model, en_ja):
+    fake_model(lambda text, beam: ["X2にX1を送る", "X1をX2に送る"][: 1 + (beam > 1)])
+    assert outcome(en_ja, "Send %s to %d", beam=1) == ("%sを%dに送る", [])
+
+
+def test_reversed_placeholders_are_never_swapped_back(fake_model, en_ja):
+    fake_model(lambda text, beam: "X2にX1を送る")
+    assert outcome(en_ja, "Send %s to %d") == ("%dに%sを送る", ["placeholder-order"])
+
+
+def test_a_dropped_span_is_put_back_with_a_warning(fake_model, ja_en):
+    fake_model(lambda text, beam: "Please look.")
+    assert outcome(ja_en, "https://a.example/を見て。") == ("https://a.example/ Please look.", ["placement"])
+
+
+def test_a_letter_is_not_glued_to_an_address(fake_model, ja_en):
+    fake_model(lambda text, beam: "See X1s now")
+    assert outcome(ja_en, "https://a.example/xを見て") == ("See https://a.example/x s now", [])
+
+
+def test_a_changed_number_is_retried_under_a_stand_in(fake_model, ja_en):
+    fake_model(lambda text, beam: "Room X1." if "X1" in text else "Room 805.")
+    assert outcome(ja_en, "部屋は５０８です。") == ("Room 508.", [])
+
+
+def test_a_number_that_stays_wrong_is_a_warning(fake_model, ja_en):
+    fake_model(lambda text, beam: "X1 yen." if "X1" in text else "3 yen.")
+    assert outcome(ja_en, "3万円です。") == ("3 yen.", ["number"])
+
+
+def test_a_translation_far_too_short_is_a_warning(fake_model, en_ja):
+    fake_model(lambda text, beam: "はい")
+    assert outcome(en_ja, "When it rains we stay at home and read the books that we bought.") == (
+        "はい",
+        ["incomplete"],
+    )
+
+
+def test_a_word_that_the_model_cannot_read_is_copied(fake_model, ja_en):
+    fake_model(lambda text, beam: "X1 came.")
+    assert outcome(ja_en, "𠮷田が来た。") == ("𠮷田 came.", ["unreadable"])
+
+
+def test_bullets_and_columns_survive(fake_model, en_ja):
+    fake_model(lambda text, beam: "語")
+    assert (
+        en_ja.translate("1. Milk\n  • Bread\tTea   Rice\n(a) Egg | Fish").text == "1. 語\n  • 語\t語   語\n(a) 語 | 語"
+    )
+
+
+def test_icu_branches_are_translated_and_its_syntax_is_not(fake_model, en_ja):
+    calls = fake_model(lambda text, beam: text.upper())
+    source = "You have {n, plural, offset:1 =0 {no book} other {# books by {who}}} and '{'it''s'}'."
+    expected = "YOU HAVE {n, plural, offset:1 =0 {NO BOOK} other {# BOOKS BY {who}}} AND '{'IT'S'}'."
+    assert outcome(en_ja, source) == (expected, [])
+    assert calls == ["You have X1 and X2it'sX3.", "no book", "X1 books by X2"]

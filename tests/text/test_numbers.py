@@ -1,0 +1,44 @@
+import pytest
+
+from sokuyaku.text.numbers import changed_numbers
+
+
+@pytest.mark.parametrize(
+    ("english", "language", "other"),
+    [
+        ("128,400 yen", "ja", "１２８４００円"),
+        ("30,000 people", "ja", "3万人"),
+        ("1.5 million", "ja", "150万"),
+        ("120 million", "ja", "1億2千万"),
+        ("twenty-one cats", "ja", "21匹の猫"),
+        ("17 cats", "ja", "十七匹の猫"),
+        ("on March 3rd", "ja", "3月3日に"),
+        ("the third floor", "ja", "3階"),
+        ("at 3 p.m.", "ja", "15時に"),
+        ("at 6:30", "ja", "6時半に"),
+        ("at 7:00", "ja", "7時に"),
+        ("an hour", "ja", "1時間"),
+        ("1,234.5 tons", "de", "1.234,5 Tonnen"),
+        ("10 years", "de", "zehn Jahre"),
+        ("2 billion", "de", "2 Milliarden"),
+        ("10,000 men", "fr", "10 000 hommes"),
+    ],
+)
+def test_one_value_in_two_spellings(english, language, other):
+    assert changed_numbers(english, other, ("en", language)) == changed_numbers(other, english, (language, "en")) == []
+
+
+@pytest.mark.parametrize(
+    ("japanese", "english", "changed"),
+    [
+        ("17番", "number 71", ["17", "71"]),
+        ("3万円", "3 million yen", ["3万", "3 million"]),
+        ("3万円", "3 yen", ["3万", "3"]),
+        ("1.5倍", "15 times", ["1.5", "15"]),
+        ("7匹", "seventy cats", ["7"]),
+        ("十七匹", "7 cats", ["7"]),
+        ("508号室", "the room", ["508"]),
+    ],
+)
+def test_a_changed_value(japanese, english, changed):
+    assert changed_numbers(japanese, english, ("ja", "en")) == changed
