@@ -20,6 +20,7 @@ class _Entry(NamedTuple):
 
 _COMMANDS = {
     "translate": _Entry("sokuyaku.cli.translate", "Translate arguments or standard input."),
+    "translate-file": _Entry("sokuyaku.cli.translate_file", "Translate a document, or a folder of them."),
     "import": _Entry("sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"),
     "train": _Entry("sokuyaku_train.commands", "Train a model from a recipe, or resume.", "train"),
     "export": _Entry("sokuyaku_export.commands", "Make a bundle from a training run.", "export"),
@@ -40,7 +41,7 @@ class _Commands(click.Group):
         if (entry := _COMMANDS.get(cmd_name)) is None:
             return None
         with needing_extra(f"`sokuyaku {cmd_name}`", entry.extra) if entry.extra else nullcontext():
-            command: click.Command = getattr(import_module(entry.module), f"{cmd_name}_command")
+            command: click.Command = getattr(import_module(entry.module), f"{cmd_name.replace('-', '_')}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,31 +1,51 @@
 """The flags and the progress bar of every command that decodes."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn, TypeVar
 
 import click
 from tqdm import tqdm
 
+from sokuyaku import Glossary, Translator
+from sokuyaku.catalog import AUTO
+
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_FLAGS = [
-    click.option("--model", default="builtin", show_default=True, help="A bundle's folder, or a pair such as ja-en."),
+_DECODING_FLAGS = [
+    click.option("--model", help="A bundle's folder or an installed name.  [default: chosen by the languages]"),
     click.option("--beam", type=int, help="The beam's width; 1 is greedy.  [default: the model's]"),
     click.option("--length-penalty", type=float, help="More favours longer output.  [default: the model's]"),
     click.option("--threads", type=int, help="[default: the usable cores]"),
-    click.option("--no-split", is_flag=True, help="Take each line as one sentence."),
 ]
+_TEXT_FLAGS = [
+    click.option("--glossary", type=click.Path(path_type=Path), help="Terms and their translations, as TSV or CSV."),
+    click.option("--strict", is_flag=True, help="Exit with 1 if there was a warning."),
+    click.option("--encoding", help="Of the input.  [default: detected]"),
+]
+no_split_flag = click.option("--no-split", is_flag=True, help="Take each line as one sentence.")
 
 
 def language_flags(command: Command) -> Command:
     command = click.option("--to", "target_language", metavar="CODE", help="The target language.")(command)
-    return click.option("--from", "source_language", metavar="CODE", help="The source language.")(command)
+    return click.option("--from", "source_language", metavar="CODE", help="The source language, or auto.")(command)
 
 
 def decoding_flags(command: Command) -> Command:
-    for flag in reversed(_FLAGS):
+    for flag in reversed(_DECODING_FLAGS):
         command = flag(command)
     return language_flags(command)
+
+
+def text_flags(command: Command) -> Command:
+    for flag in reversed(_TEXT_FLAGS):
+        command = flag(command)
+    return command
+
+
+def read_glossary(path: Path | None, translator: Translator) -> Glossary | None:
+    source = None if translator.source == AUTO else translator.source
+    return Glossary.read(path, source, translator.target) if path else None
 
 
 def progress_bar(total: int | None, wanted: bool = True) -> "tqdm[NoReturn]":

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from sokuyaku import Translator
-from sokuyaku.cli.decoding import decoding_flags, progress_bar
+from sokuyaku.cli.decoding import decoding_flags, no_split_flag, progress_bar
 from sokuyaku.scoring import bleu, chrf
 from sokuyaku.text.files import read_aligned
 
@@ -15,13 +15,14 @@ from sokuyaku.text.files import read_aligned
 @click.option("--source", required=True, type=click.Path(path_type=Path), help="Sentences, one a line.")
 @click.option("--reference", required=True, type=click.Path(path_type=Path), help="Their translations, line by line.")
 @decoding_flags
+@no_split_flag
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def eval_command(
     source: Path,
     reference: Path,
     source_language: str | None,
     target_language: str | None,
-    model: str,
+    model: str | None,
     beam: int | None,
     length_penalty: float | None,
     threads: int | None,

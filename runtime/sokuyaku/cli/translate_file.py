@@ -1,0 +1,87 @@
+"""`sokuyaku translate-file`."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+import msgspec
+
+from sokuyaku import FileReport, Translator
+from sokuyaku.cli.decoding import decoding_flags, progress_bar, read_glossary, text_flags
+
+
+@click.command("translate-file")
+@click.argument("source", metavar="IN", type=click.Path(path_type=Path))
+@click.option(
+    "-o", "--output", required=True, metavar="OUT", type=click.Path(path_type=Path), help="A file or a folder."
+)
+@decoding_flags
+@text_flags
+@click.option("--force", is_flag=True, help="In a folder, translate finished files again.")
+@click.option("--json", "as_json", is_flag=True, help="Print a report for each file, one object a line.")
+def translate_file_command(
+    source: Path,
+    output: Path,
+    source_language: str | None,
+    target_language: str | None,
+    model: str | None,
+    beam: int | None,
+    length_penalty: float | None,
+    threads: int | None,
+    glossary: Path | None,
+    strict: bool,
+    encoding: str | None,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Translate a document, or a folder of them.
+
+    The formats are plain text, SRT, WebVTT, Markdown, HTML, gettext PO, JSON locale files and DOCX.
+    """
+    if glossary and output.exists() and glossary.exists() and output.samefile(glossary):
+        raise click.UsageError(f"{output} is the glossary, which is never overwritten; choose another output.")
+    with (
+        Translator(model, source=source_language, target=target_language, threads=threads) as translator,
+        progress_bar(None) as bar,
+    ):
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        def show(report: FileReport) -> None:
+            bar.clear()
+            _describe(report, translator.source)
+            if as_json:
+                click.echo(msgspec.json.encode(report, enc_hook=click.format_filename).decode())
+
+        reports = translator.translate_file(
+            source,
+            output,
+            beam=beam,
+            length_penalty=length_penalty,
+            glossary=read_glossary(glossary, translator),
+            encoding=encoding,
+            force=force,
+            progress=advance,
+            on_report=show,
+        )
+    counts, doubts = Counter(report.status for report in reports), sum(len(report.doubts) for report in reports)
+    summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    again = "; --force does the skipped ones again" if counts["skipped"] else ""
+    click.echo(f"Files: {summary}{again}. Doubtful segments: {doubts:,}.", err=True)
+    if counts["failed"] or counts["unsupported"] == len(reports) or (strict and (doubts or counts["unsupported"])):
+        sys.exit(1)
+
+
+def _describe(report: FileReport, source_language: str) -> None:
+    name = click.format_filename(report.source)
+    if report.error:
+        click.echo(f"{name}: {report.status}. {report.error}", err=True)
+    elif report.status == "nothing to translate":
+        click.echo(f"{name}: nothing to translate, so it is copied.", err=True)
+    elif len(report.route) > 2 or report.route[:1] not in ((), (source_language,)):
+        click.echo(f"{name}: {' -> '.join(report.route)}", err=True)
+    for doubt in report.doubts:
+        click.echo(f"{name}:{doubt.line}: [{doubt.code}] {doubt.message}", err=True)

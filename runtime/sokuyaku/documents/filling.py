@@ -1,0 +1,57 @@
+"""Translates one document's passages with a real model, and keeps count."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from sokuyaku.documents.job import CHUNK, Job
+from sokuyaku.errors import InputError
+from sokuyaku.options import Options
+from sokuyaku.routing import Router, readable_warnings
+from sokuyaku.text.detecting import SAMPLE_CHARACTERS
+from sokuyaku.text.passages import Passage
+from sokuyaku.text.protecting import has_prose
+from sokuyaku.text.scripts import has_letter
+
+_SAMPLED_PASSAGES = 20
+
+
+@dataclass
+class Filler:
+    router: Router
+    options: Options
+    progress: Callable[[int, int], object]
+    route: tuple[str, ...] = ()  # empty until something has been translated
+    sentences: int = 0
+    _language: str | None = None
+    _done: int = 0
+    _found: int = 0
+
+    def __call__(self, passages: list[Passage[Any]], job: Job) -> None:
+        passages = [passage for passage in passages if has_letter(passage.source.text)]
+        self._language = self._language or self._detect(passages)
+        if not self._language or self._language == job.target:
+            return
+        pipeline = self.router.pipeline(self._language)
+        self._found += len(passages)
+        for first in range(0, len(passages), CHUNK):
+            chunk = passages[first : first + CHUNK]
+            outcomes = pipeline.run([passage.source for passage in chunk], self.options, self._advance)
+            for passage, outcome in zip(chunk, outcomes, strict=True):
+                passage.translation = outcome.versions[0].marked
+                self.sentences += len(outcome.segments)
+                if outcome.segments or passage.is_changed:
+                    self.route = pipeline.route
+                for warning in readable_warnings(passage, outcome):
+                    job.doubt(passage.line, warning.code, warning.message)
+
+    def _detect(self, passages: list[Passage[Any]]) -> str | None:
+        spread = passages[:: max(1, len(passages) // _SAMPLED_PASSAGES)]
+        sample = " ".join(passage.source.text[: SAMPLE_CHARACTERS // len(spread)] for passage in spread)
+        if not (language := self.router.language_of(sample)) and has_prose(sample):
+            raise InputError("Its language is unknown, or has no model; name it with --from.")
+        return language
+
+    def _advance(self, count: int) -> None:
+        self._done += count
+        self.progress(self._done, self._found)

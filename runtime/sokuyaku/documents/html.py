@@ -1,0 +1,193 @@
+"""HTML. Prose and spoken attributes are spliced into the source, and nothing is laid out anew."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from sokuyaku.documents.html_tags import Token, tag_template, tokens, with_utf8_declared
+from sokuyaku.documents.job import Job, Lines
+from sokuyaku.text.passages import Role, check_nesting
+from sokuyaku.text.scripts import has_letter
+from sokuyaku.text.splicing import Splice, Template
+from sokuyaku.text.wrapping import only_if_unfinished, unless_ended
+
+
+def _names(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+CODE = _names("code kbd samp var tt")
+INLINE = CODE | _names(
+    "a abbr acronym b bdi bdo big br cite data del dfn em font i img input ins label mark math nobr output picture "
+    "q rb rp rt ruby s small source span strike strong sub sup svg time u wbr"
+)
+VOID = _names("area base br col embed hr img input link meta param source track wbr")
+_VERBATIM = CODE | _names("pre script style textarea xmp iframe noembed noframes svg math rp rt")
+_FOREIGN = _names("svg math")
+# The open elements that a start tag ends, since their end tags are optional.
+_ENDS = dict.fromkeys(
+    _names("address article aside blockquote details div dl fieldset figure footer form h1 h2 h3 h4 h5 h6 header hr")
+    | _names("main menu nav ol p pre section table ul"),
+    _names("p"),
+) | {
+    name: _names(ended)
+    for names, ended in {
+        "li": "li p",
+        "dt dd": "dt dd p",
+        "td th": "td th p",
+        "tr": "tr td th p",
+        "tbody tfoot": "thead tbody tr td th p",
+        "option": "option",
+        "optgroup": "option optgroup",
+        "rp rt": "rp rt",
+    }.items()
+    for name in names.split()
+}
+_LINE_SPACE = re.compile(r"((?<![ \t])[ \t]*+[\r\n\f][ \t\r\n\f]*+)")
+_SPACES = re.compile(r"[ \t]+")
+
+
+@dataclass(frozen=True, slots=True)
+class _Element:
+    name: str
+    verbatim: bool
+
+
+def translate(text: str, job: Job) -> str:
+    return job.render(Page(text, text, 1, job).template)
+
+
+def escape(text: str) -> str:
+    return html.escape(text, quote=False)
+
+
+def is_untranslatable(token: Token) -> bool:
+    marked = token.value("translate").lower() == "no" or "notranslate" in token.value("class").split()
+    return marked or token.name in _VERBATIM
+
+
+def add_tag(passage: Splice, token: Token, content: Template) -> None:
+    """Add an inline tag, or a comment."""
+    if token.name == "br":
+        passage.end_line(content, only_if_unfinished, essential=True)
+    elif token.name in ("img", "input"):
+        passage.add(Role.ORNAMENT, content)
+    elif token.kind == "end":
+        passage.close(token.name, content)
+    elif token.kind == "start" and token.name not in VOID:
+        passage.open(token.name, content, essential=token.name == "a")
+    else:
+        passage.add(Role.PLACE, content)
+
+
+class Page:
+    """`view` is the text as HTML sees it: of the same length, but without the marks of a quotation around it."""
+
+    def __init__(self, text: str, view: str, first_line: int, job: Job) -> None:
+        self.template: Template = []
+        self._text, self._view, self._job = text, view, job
+        self._lines, self._first_line = Lines(text), first_line
+        self._languages = {job.source}
+        self._open = [_Element("", False)]
+        self._only_links, self._has_link = True, False  # so far in the passage
+        self._passage = self._new_passage(0)
+        self._verbatim: Template | None = None
+        for token in tokens(view):
+            {"text": self._read_text, "start": self._read_start, "end": self._read_end}.get(
+                token.kind, self._read_other
+            )(token)
+
+    def _read_text(self, token: Token) -> None:
+        if self._open[-1].verbatim:
+            self._keep([self._written(token)], token)
+            return
+        position = token.start
+        if self._only_links and has_letter(html.unescape(self._view[token.start : token.end])):
+            self._only_links = any(element.name == "a" for element in self._open)
+        for place, part in enumerate(_LINE_SPACE.split(self._view[token.start : token.end])):
+            written, position = self._text[position : position + len(part)], position + len(part)
+            if place % 2:
+                self._passage.end_line([written], unless_ended, Role.TEXT)
+            else:
+                self._passage.add_text(written, _SPACES.sub(" ", html.unescape(part)))
+        if token.start < token.end:
+            self._verbatim = None
+
+    def _read_start(self, token: Token) -> None:
+        self._end_implied(token.name)
+        if token.name == "a" and self._only_links and not self._open[-1].verbatim and self._has_link:
+            self._passage = self._new_passage(token.start)  # a row of links is a menu, not a sentence
+        self._has_link |= token.name == "a"
+        language = token.value("lang").lower().partition("-")[0]
+        if token.name == "html":
+            self._languages.add(language)
+        # A quotation in a third language is not ours to translate.
+        other = language not in ("", *self._languages) and self._languages != {"auto"}
+        allowed = token.value("translate").lower() == "yes" and token.name not in ("script", "style")
+        verbatim = not allowed and (self._open[-1].verbatim or other or is_untranslatable(token))
+        content: Template = [self._written(token)]
+        if token.attributes and (
+            not verbatim or (token.name in ("textarea", "iframe") and not self._open[-1].verbatim)
+        ):
+            content = tag_template(self._text, token, self._line(token), self._job.target if language else None)
+        if token.name == "meta" and {"charset", "http-equiv"} & token.attributes.keys():
+            content = [with_utf8_declared(self._written(token))]
+        self._add(token, content, verbatim)
+        foreign = (
+            any(element.name in _FOREIGN for element in self._open) or token.name in _FOREIGN if verbatim else False
+        )
+        if token.name not in VOID and not (foreign and self._written(token).endswith("/>")):
+            self._open.append(_Element(token.name, verbatim))
+            check_nesting(len(self._open) - 1, self._line(token))
+
+    def _read_end(self, token: Token) -> None:
+        depth = next((at for at in reversed(range(len(self._open))) if self._open[at].name == token.name), 0)
+        self._add(token, [self._written(token)], self._open[depth or -1].verbatim)
+        if depth:
+            del self._open[depth:]
+
+    def _read_other(self, token: Token) -> None:
+        written = self._written(token)
+        content: Template = [with_utf8_declared(written) if written.startswith("<?xml") else written]
+        if self._open[-1].verbatim:
+            self._keep(content, token)
+        else:
+            self._passage.add(Role.PLACE, content)
+            self._verbatim = None
+
+    def _end_implied(self, name: str) -> None:
+        for depth in reversed(range(1, len(self._open)) if name in _ENDS else []):
+            if self._open[depth].name in _ENDS[name]:
+                del self._open[depth:]
+            elif self._open[depth].name not in INLINE or name not in ("p", "li", "dt", "dd", "td", "th", "tr"):
+                break
+
+    def _add(self, token: Token, content: Template, verbatim: bool) -> None:
+        within = verbatim and self._open[-1].verbatim and any(element.name in INLINE for element in self._open)
+        if not (token.name in INLINE or within):
+            self.template += content
+            self._passage, self._verbatim = self._new_passage(token.end), None
+        elif verbatim:
+            self._keep(content, token)
+        else:
+            add_tag(self._passage, token, content)
+            self._verbatim = None
+
+    def _keep(self, content: Template, token: Token) -> None:
+        """An untouched element, with all that is in it, is one piece."""
+        if self._verbatim is None:
+            self._verbatim = []
+            role = Role.PLACE if token.name in ("rp", "rt") else Role.ORNAMENT if token.name == "svg" else Role.WORD
+            self._passage.add(role, self._verbatim, "…" * (role is Role.WORD))
+        self._verbatim += content
+
+    def _new_passage(self, offset: int) -> Splice:
+        self._only_links, self._has_link = True, False
+        self.template.append(passage := Splice(self._first_line + self._lines.number_at(offset) - 1, escape))
+        return passage
+
+    def _written(self, token: Token) -> str:
+        return self._text[token.start : token.end]
+
+    def _line(self, token: Token) -> int:
+        return self._first_line + self._lines.number_at(token.start) - 1

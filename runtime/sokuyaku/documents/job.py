@@ -1,0 +1,61 @@
+"""What a format needs from a translator."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from sokuyaku.results import Doubt
+from sokuyaku.text.passages import Passage
+from sokuyaku.text.splicing import Splice, render, splices
+
+MAX_BYTES = 100_000_000  # of a document, unpacked
+# Enough passages to fill batches of like lengths, and few enough to keep the pipeline's memory flat.
+CHUNK = 8192
+LINE_END = re.compile(r"\r\n?|\n")
+
+
+@dataclass
+class Job:
+    source: str  # may be "auto"
+    target: str
+    fill: Callable[[list[Passage[Any]], "Job"], None]  # sets each passage's translation
+    doubts: list[Doubt] = field(default_factory=list)
+
+    def translate(self, passages: Iterable[Passage[Any]]) -> None:
+        self.fill(list(passages), self)
+
+    def render(self, parts: Iterable[str | Splice]) -> str:
+        """A stretch at a time, so that a format which yields its parts holds few passages."""
+        remaining, rendered = iter(parts), []
+        while template := list(islice(remaining, 2 * CHUNK)):
+            self.translate(splices(template))
+            rendered.append(render(template))
+        return "".join(rendered)
+
+    def doubt(self, line: int, code: str, message: str) -> None:
+        self.doubts.append(Doubt(line, code, message))
+
+
+class Lines:
+    """A text's lines, as editors count them."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        ends = [found.span() for found in LINE_END.finditer(text)]
+        self.starts = [0, *(end for _, end in ends)]
+        self.ends = [*(start for start, _ in ends), len(text)]
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, index: int) -> str:
+        return self.text[self.starts[index] : self.ends[index]]
+
+    def line_end(self, index: int) -> str:
+        return self.text[self.ends[index] : self.starts[index + 1]] if index + 1 < len(self) else ""
+
+    def number_at(self, offset: int) -> int:
+        return bisect_right(self.starts, offset)

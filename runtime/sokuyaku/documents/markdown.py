@@ -1,0 +1,81 @@
+"""Markdown: CommonMark with tables and strikethrough. The parser finds the blocks, and they are spliced in place."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from markdown_it.token import Token
+
+from sokuyaku.documents.html import Page
+from sokuyaku.documents.job import Job, Lines
+from sokuyaku.documents.markdown_inline import Paragraph, make_parser
+from sokuyaku.text.passages import check_nesting
+from sokuyaku.text.rewriting import Edit, Rewrite, Span
+from sokuyaku.text.splicing import Template
+
+_FRONT_MATTER = re.compile(
+    r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?:[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n))*+(?=[\w\"'.\[-]+[ \t]*[:=\]])"
+    r".*?[\r\n](?:\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)",
+    re.DOTALL,
+)
+
+
+def translate(text: str, job: Job) -> str:
+    lines, parser, references = Lines(text), make_parser(), dict[str, Any]()
+    # The parser reads NUL as U+FFFD. Front matter is blanked, so that the lines keep their numbers.
+    view = text.replace("\0", "\ufffd")
+    skipped = lines.number_at(found.end()) if (found := _FRONT_MATTER.match(text)) else 0
+    blocks = parser.parse("\n" * skipped + view[lines.starts[skipped] :] if skipped < len(lines) else "", references)
+    template: Template = []
+    position = 0
+    for block, parent, places in _prose(blocks, lines, view):
+        start, end, line = places[0][0], places[-1][1], lines.number_at(places[0][0])
+        # What lies between the places is a line end with the marks of the lists and quotations around it.
+        gaps = [(left[1] - start, right[0] - start) for left, right in pairwise(places)]
+        template.append(text[position:start])
+        if block.type == "html_block":
+            blanked = [(first, last, view[start + first : start + last].replace(">", " ")) for first, last in gaps]
+            template += Page(text[start:end], Rewrite(view[start:end], blanked).text, line, job).template
+        else:
+            edits: list[Edit] = [(first, last, "\n") for first, last in gaps]
+            in_cell = parent.type in ("td_open", "th_open")
+            if in_cell:
+                edits = [(*found.span(), "|") for found in re.finditer(r"\\\|", view[start:end])]
+            content = Rewrite(view[start:end], edits)
+            template.append(Paragraph(text[start:end], content, line, in_cell, parser, references, job))
+        position = end
+    return job.render([*template, text[position:]])
+
+
+def _prose(blocks: list[Token], lines: Lines, view: str) -> Iterator[tuple[Token, Token, list[Span]]]:
+    """Each block that may hold prose, the token before it, and where each of its lines stands in the text."""
+    cursor = 0
+    for index, block in enumerate(blocks):
+        if block.map:
+            check_nesting(block.level + 1, block.map[0] + 1)
+        if block.type not in ("inline", "html_block") or not block.map or not block.content.strip():
+            continue
+        parent, first = blocks[index - 1], block.map[0]
+        if block.type == "inline" and (parent.type in ("td_open", "th_open") or parent.markup.startswith("#")):
+            written = block.content if parent.markup.startswith("#") else block.content.replace("|", "\\|")
+            start = max(cursor, lines.starts[first])
+            if parent.markup.startswith("#"):
+                start = view.index(parent.markup, start) + len(parent.markup)
+            start = view.index(written, start)
+            places = [(start, start + len(written))]
+        else:
+            # Each line of the content ends its line of the text.
+            rows = [row.lstrip(" \t") for row in block.content.rstrip("\n").split("\n")]
+            first += _blank_rows(lines, block) if block.type == "inline" else 0
+            starts = [view.rindex(row, lines.starts[at], lines.ends[at]) for at, row in enumerate(rows, first)]
+            places = [(start, start + len(row)) for start, row in zip(starts, rows, strict=True)]
+        cursor = places[-1][1]
+        yield block, parent, places
+
+
+def _blank_rows(lines: Lines, block: Token) -> int:
+    """A paragraph may start with lines of wide spaces, which the parser strips."""
+    assert block.map
+    first_row = block.content.partition("\n")[0]
+    return next(at for at, index in enumerate(range(*block.map)) if first_row in lines[index].replace("\0", "\ufffd"))
