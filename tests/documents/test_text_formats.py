@@ -183,3 +183,11 @@ def test_po_in_another_language_is_not_mixed():
 def test_a_row_of_links_is_not_a_sentence():
     run("<nav><a href=a>Home</a> <a href=b>About</a></nav><p>See <a>this</a> <a>one</a>.", "a.html", shout)
     assert run.sources == ["Home", "About", "See this one."]
+
+
+def test_a_br_parts_the_lines_of_an_address_but_not_a_sentence():
+    page = "<p>Tom Smith<br>\n  Boston<p>It is on the<br>\n  second floor."
+    assert run(page, "a.html", shout).upper() == page.upper()
+    assert run.sources == ["Tom Smith Boston", "It is on the second floor."]
+    assert run(page, "a.html", table(**{"Smith Boston": "joined", "the second": "the seconD"})).count("seconD") == 1
+    assert "joined" not in run(page, "a.html", table(**{"Smith Boston": "joined"}))

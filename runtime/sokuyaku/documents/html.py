@@ -4,6 +4,7 @@ import html
 import re
 from dataclasses import dataclass
 
+from sokuyaku.catalog import AUTO
 from sokuyaku.documents.html_tags import Token, tag_template, tokens, with_utf8_declared
 from sokuyaku.documents.job import Job, Lines
 from sokuyaku.text.passages import Role, check_nesting
@@ -16,14 +17,13 @@ def _names(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-CODE = _names("code kbd samp var tt")
-INLINE = CODE | _names(
+_CODE = _names("code kbd samp var tt")
+_INLINE = _CODE | _names(
     "a abbr acronym b bdi bdo big br cite data del dfn em font i img input ins label mark math nobr output picture "
     "q rb rp rt ruby s small source span strike strong sub sup svg time u wbr"
 )
-VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_VERBATIM = CODE | _names("pre script style textarea xmp iframe noembed noframes svg math rp rt")
-_FOREIGN = _names("svg math")
+_VOID = _names("area base br col embed hr img input link meta param source track wbr")
+_VERBATIM = _CODE | _names("pre script style textarea xmp iframe noembed noframes svg math rp rt")
 # The open elements that a start tag ends, since their end tags are optional.
 _ENDS = dict.fromkeys(
     _names("address article aside blockquote details div dl fieldset figure footer form h1 h2 h3 h4 h5 h6 header hr")
@@ -32,6 +32,7 @@ _ENDS = dict.fromkeys(
 ) | {
     name: _names(ended)
     for names, ended in {
+        "a": "a",
         "li": "li p",
         "dt dd": "dt dd p",
         "td th": "td th p",
@@ -74,7 +75,7 @@ def add_tag(passage: Splice, token: Token, content: Template) -> None:
         passage.add(Role.ORNAMENT, content)
     elif token.kind == "end":
         passage.close(token.name, content)
-    elif token.kind == "start" and token.name not in VOID:
+    elif token.kind == "start" and token.name not in _VOID:
         passage.open(token.name, content, essential=token.name == "a")
     else:
         passage.add(Role.PLACE, content)
@@ -92,10 +93,9 @@ class Page:
         self._only_links, self._has_link = True, False  # so far in the passage
         self._passage = self._new_passage(0)
         self._verbatim: Template | None = None
+        readers = {"text": self._read_text, "start": self._read_start, "end": self._read_end, "other": self._read_other}
         for token in tokens(view):
-            {"text": self._read_text, "start": self._read_start, "end": self._read_end}.get(
-                token.kind, self._read_other
-            )(token)
+            readers[token.kind](token)
 
     def _read_text(self, token: Token) -> None:
         if self._open[-1].verbatim:
@@ -106,7 +106,10 @@ class Page:
             self._only_links = any(element.name == "a" for element in self._open)
         for place, part in enumerate(_LINE_SPACE.split(self._view[token.start : token.end])):
             written, position = self._text[position : position + len(part)], position + len(part)
-            if place % 2:
+            last = self._passage.pieces[-1] if self._passage.pieces else None
+            if place % 2 and last and last.role is Role.BREAK:
+                last.content.append(written)  # the line end after a <br> is not a second one
+            elif place % 2:
                 self._passage.end_line([written], unless_ended, Role.TEXT)
             else:
                 self._passage.add_text(written, _SPACES.sub(" ", html.unescape(part)))
@@ -118,27 +121,30 @@ class Page:
         if token.name == "a" and self._only_links and not self._open[-1].verbatim and self._has_link:
             self._passage = self._new_passage(token.start)  # a row of links is a menu, not a sentence
         self._has_link |= token.name == "a"
+        verbatim = self._is_verbatim(token)
+        self._add(token, self._start_tag(token, verbatim), verbatim)
+        if token.name not in _VOID and not self._written(token).endswith("/>"):
+            self._open.append(_Element(token.name, verbatim))
+            check_nesting(len(self._open) - 1, self._line(token))
+
+    def _is_verbatim(self, token: Token) -> bool:
+        if token.value("translate").lower() == "yes" and token.name not in ("script", "style"):
+            return False
         language = token.value("lang").lower().partition("-")[0]
         if token.name == "html":
             self._languages.add(language)
         # A quotation in a third language is not ours to translate.
-        other = language not in ("", *self._languages) and self._languages != {"auto"}
-        allowed = token.value("translate").lower() == "yes" and token.name not in ("script", "style")
-        verbatim = not allowed and (self._open[-1].verbatim or other or is_untranslatable(token))
-        content: Template = [self._written(token)]
-        if token.attributes and (
-            not verbatim or (token.name in ("textarea", "iframe") and not self._open[-1].verbatim)
-        ):
-            content = tag_template(self._text, token, self._line(token), self._job.target if language else None)
+        third = language not in ("", *self._languages) and self._languages != {AUTO}
+        return self._open[-1].verbatim or third or is_untranslatable(token)
+
+    def _start_tag(self, token: Token, verbatim: bool) -> Template:
         if token.name == "meta" and {"charset", "http-equiv"} & token.attributes.keys():
-            content = [with_utf8_declared(self._written(token))]
-        self._add(token, content, verbatim)
-        foreign = (
-            any(element.name in _FOREIGN for element in self._open) or token.name in _FOREIGN if verbatim else False
-        )
-        if token.name not in VOID and not (foreign and self._written(token).endswith("/>")):
-            self._open.append(_Element(token.name, verbatim))
-            check_nesting(len(self._open) - 1, self._line(token))
+            return [with_utf8_declared(self._written(token))]
+        # What is in these two stays, but their hints are prose.
+        hinted = token.name in ("textarea", "iframe") and not self._open[-1].verbatim
+        if not token.attributes or (verbatim and not hinted):
+            return [self._written(token)]
+        return tag_template(self._text, token, self._line(token), self._job.target if token.value("lang") else None)
 
     def _read_end(self, token: Token) -> None:
         depth = next((at for at in reversed(range(len(self._open))) if self._open[at].name == token.name), 0)
@@ -159,12 +165,12 @@ class Page:
         for depth in reversed(range(1, len(self._open)) if name in _ENDS else []):
             if self._open[depth].name in _ENDS[name]:
                 del self._open[depth:]
-            elif self._open[depth].name not in INLINE or name not in ("p", "li", "dt", "dd", "td", "th", "tr"):
+            elif self._open[depth].name not in _INLINE or name not in ("p", "li", "dt", "dd", "td", "th", "tr"):
                 break
 
     def _add(self, token: Token, content: Template, verbatim: bool) -> None:
-        within = verbatim and self._open[-1].verbatim and any(element.name in INLINE for element in self._open)
-        if not (token.name in INLINE or within):
+        within = verbatim and self._open[-1].verbatim and any(element.name in _INLINE for element in self._open)
+        if not (token.name in _INLINE or within):
             self.template += content
             self._passage, self._verbatim = self._new_passage(token.end), None
         elif verbatim:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
 
 from markdown_it.token import Token
 
 from sokuyaku.documents.html import Page
 from sokuyaku.documents.job import Job, Lines
-from sokuyaku.documents.markdown_inline import Paragraph, make_parser
+from sokuyaku.documents.markdown_inline import Paragraph
+from sokuyaku.documents.markdown_parser import Parser
 from sokuyaku.text.passages import check_nesting
 from sokuyaku.text.rewriting import Edit, Rewrite, Span
 from sokuyaku.text.splicing import Template
@@ -22,11 +22,11 @@ _FRONT_MATTER = re.compile(
 
 
 def translate(text: str, job: Job) -> str:
-    lines, parser, references = Lines(text), make_parser(), dict[str, Any]()
+    lines, parser = Lines(text), Parser()
     # The parser reads NUL as U+FFFD. Front matter is blanked, so that the lines keep their numbers.
     view = text.replace("\0", "\ufffd")
     skipped = lines.number_at(found.end()) if (found := _FRONT_MATTER.match(text)) else 0
-    blocks = parser.parse("\n" * skipped + view[lines.starts[skipped] :] if skipped < len(lines) else "", references)
+    blocks = parser.blocks("\n" * skipped + view[lines.starts[skipped] :]) if skipped < len(lines) else []
     template: Template = []
     position = 0
     for block, parent, places in _prose(blocks, lines, view):
@@ -43,7 +43,7 @@ def translate(text: str, job: Job) -> str:
             if in_cell:
                 edits = [(*found.span(), "|") for found in re.finditer(r"\\\|", view[start:end])]
             content = Rewrite(view[start:end], edits)
-            template.append(Paragraph(text[start:end], content, line, in_cell, parser, references, job))
+            template.append(Paragraph(text[start:end], content, line, in_cell, parser, job))
         position = end
     return job.render([*template, text[position:]])
 

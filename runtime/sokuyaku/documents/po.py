@@ -1,16 +1,14 @@
 """gettext catalogues. Empty entries are filled in and marked fuzzy, and all else stays as it was written."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
+from dataclasses import dataclass, field
 
-from sokuyaku.documents.job import LINE_END, Job, Lines
+from sokuyaku.documents.job import Job, Lines
+from sokuyaku.documents.po_formats import finished, numbered
 from sokuyaku.documents.po_header import plural_forms, with_field
 from sokuyaku.errors import InputError
 from sokuyaku.text.messages import parse_message
-from sokuyaku.text.protecting import PRINTF_CONVERSION
 from sokuyaku.text.rewriting import Edit, Rewrite
 from sokuyaku.text.splicing import Splice, splices
 
@@ -22,51 +20,46 @@ _ENTRY = re.compile(
     rf"(?P<translation>(?(many)(?:\s*+msgstr\s*+\[\d+\]{_STRINGS})++|msgstr{_STRINGS}))"
 )
 _ESCAPES = dict(zip('ntrabfv\\"', '\n\t\r\a\b\f\v\\"', strict=True))
-_WRITTEN = {character: "\\" + letter for letter, character in _ESCAPES.items()}
-_DIRECTIVE = re.compile(rf"%%|%(?:\d+\$|\([^()]+\))? ?{PRINTF_CONVERSION}|%")
-_PRINTF_FORMATS = {"c-format", "objc-format", "php-format", "perl-format", "python-format", "javascript-format"}
-_UNNUMBERED_BRACES = re.compile(r"\{\{|\{(?=[}:!])")
+_WRITTEN = {code: f"\\{code:03o}" for code in range(32)} | {ord(c): f"\\{letter}" for letter, c in _ESCAPES.items()}
+_FLAGS = re.compile(r"(?<![^\r\n])[ \t]*#,([^\r\n]*)")
+_PREVIOUS = re.compile(r"(?<![^\r\n])#\|")
 
 
 @dataclass
 class _Entry:
     found: re.Match[str]
-    comments_start: int
-    flags: re.Match[str] | None
-    sources: list[str]
-    messages: list[Splice]
-
-    def has(self, *flags: str) -> bool:
-        return bool(self.flags and set(flags) & {flag.strip() for flag in self.flags[1].split(",")})
+    sources: list[str]  # the singular, and any plural
+    flags: set[str]
+    flag_place: int  # where a further flag goes
+    messages: list[Splice] = field(default_factory=list)
 
 
 def translate(text: str, job: Job) -> str:
     lines, entries = Lines(text), list(_entries(text))
-    newline = found[0] if (found := LINE_END.search(text)) else "\n"
+    newline = lines.line_end(0) or "\n"
     header = next((entry for entry in entries if entry.sources == [""] and not entry.found["context"]), None)
-    fields = old_fields = _unquote(header.found["translation"]) if header else ""
     empty = [entry for entry in entries if entry is not header and not _unquote(entry.found["translation"])]
     for entry in empty:
         line = lines.number_at(entry.found.start())
-        entry.messages = [parse_message(_numbered(entry, source), line) for source in entry.sources]
+        entry.messages = [parse_message(numbered(source, entry.flags), line) for source in entry.sources]
     job.translate(splices([message for entry in empty for message in entry.messages]))
     changed = [entry for entry in empty if any(part.is_changed for part in splices([*entry.messages]))]
+
+    fields = old_fields = _unquote(header.found["translation"]) if header else ""
     edits: list[Edit] = []
     if changed:
         has_translations = len(entries) - len(empty) > bool(header)
-        fields, forms = plural_forms(fields, job.target, has_translations, any(len(e.sources) > 1 for e in changed))
-        for entry in changed:
-            edits += _filled(entry, forms, newline, job)
+        has_plurals = any(entry.found["many"] for entry in changed)
+        fields, forms = plural_forms(fields, job.target, has_translations, has_plurals)
+        edits = [edit for entry in changed for edit in _filled(entry, forms, newline, job)]
     if (changed or "charset=" in fields) and not re.search("charset=utf-8", fields, re.IGNORECASE):
         fields = with_field(fields, "Content-Type", "text/plain; charset=UTF-8")
-    if fields != old_fields:
-        written = _quoted("msgstr", fields, newline)
-        edits.append(
-            (*header.found.span("translation"), written)
-            if header
-            else (0, 0, f'msgid ""{newline}{written}{newline * 2}')
-        )
-    return Rewrite(text, sorted(edits, key=lambda edit: (edit[0], not edit[2].startswith("msgid")))).text
+    if fields == old_fields:
+        return Rewrite(text, edits).text
+    written = _quoted("msgstr", fields, newline)
+    if header:
+        return Rewrite(text, sorted([*edits, (*header.found.span("translation"), written)])).text
+    return f'msgid ""{newline}{written}{newline * 2}{Rewrite(text, edits).text}'
 
 
 def _entries(text: str) -> Iterator[_Entry]:
@@ -75,84 +68,39 @@ def _entries(text: str) -> Iterator[_Entry]:
         if not (found := _ENTRY.match(text, start)):
             raise InputError(f"The entry at line {Lines(text).number_at(start):,} is not valid gettext.")
         # Flags above an obsolete entry are its own.
-        obsolete = text.rfind("#~", position, start)
-        position = obsolete if obsolete >= 0 else position
-        flags = list(re.compile(r"(?<![^\r\n])[ \t]*#,([^\r\n]*)").finditer(text, position, start))
-        sources = [_unquote(found[name]) for name in ("one", "many") if found[name]]
-        yield _Entry(found, position, flags[-1] if flags else None, sources, [])
+        position = max(position, text.rfind("#~", position, start))
+        flag_lines, previous = list(_FLAGS.finditer(text, position, start)), _PREVIOUS.search(text, position, start)
+        flags = {flag.strip() for line in flag_lines for flag in line[1].split(",")}
+        place = flag_lines[-1].start(1) if flag_lines else previous.start() if previous else start
+        yield _Entry(found, [_unquote(found[name]) for name in ("one", "many") if found[name]], flags, place)
         position = found.end()
 
 
 def _filled(entry: _Entry, forms: int, newline: str, job: Job) -> list[Edit]:
-    texts = [
-        _finished(entry, source, message.render())
-        for source, message in zip(entry.sources, entry.messages, strict=True)
-    ]
-    if None in texts:
-        job.doubt(
-            entry.messages[0].line,
-            "untranslated",
-            "The translation would break the format string, so it is left empty.",
-        )
-        return []
-    # The plural's wording has the count in it, so it serves for every form but a singular.
-    keywords = [f"msgstr[{form}]" for form in range(forms)] if len(texts) > 1 else ["msgstr"]
-    chosen = [texts[0] if form == 0 and len(keywords) > 1 else texts[-1] for form in range(len(keywords))]
-    written = newline.join(
-        _quoted(keyword, text or "", newline) for keyword, text in zip(keywords, chosen, strict=True)
-    )
-    edits = [(*entry.found.span("translation"), written)]
-    if entry.flags and not entry.has("fuzzy"):
-        edits.append((entry.flags.start(1), entry.flags.start(1), " fuzzy,"))
-    elif not entry.flags:
-        previous = entry.found.string.find("#|", entry.comments_start, entry.found.start())
-        place = previous if previous >= 0 and entry.found.string[previous - 1] in "\r\n" else entry.found.start()
-        edits.append((place, place, f"#, fuzzy{newline}"))
-    return edits
-
-
-def _numbered(entry: _Entry, source: str) -> str:
-    """Numbered placeholders may change places. Python's % has no numbers."""
-    if entry.has("c-format", "objc-format", "php-format", "perl-format"):
-        directives = [found[0] for found in _DIRECTIVE.finditer(source) if found[0] not in ("%%", "%")]
-        if len(directives) > 1 and not re.search(r"[$*]", "".join(directives)):
-            numbers = count(1)
-            return _DIRECTIVE.sub(
-                lambda found: found[0] if found[0] in ("%%", "%") else f"%{next(numbers)}${found[0][1:]}", source
-            )
-    if entry.has("python-brace-format"):
-        numbers = count()
-        return _UNNUMBERED_BRACES.sub(lambda found: found[0] if found[0] == "{{" else f"{{{next(numbers)}", source)
-    return source
-
-
-def _finished(entry: _Entry, source: str, text: str) -> str | None:
-    """With stray percent signs escaped, and without numbers that it did not need. None if it lost a directive."""
-    numbered = _numbered(entry, source)
-    if entry.has(*_PRINTF_FORMATS):
-        own = Counter(found for found in _DIRECTIVE.findall(numbered) if found != "%%")
-        text = _DIRECTIVE.sub(lambda found: found[0] if found[0] in own or found[0] == "%%" else "%" + found[0], text)
-        if Counter(found for found in _DIRECTIVE.findall(text) if found != "%%") != own:
-            return None
-    number = re.compile(r"(?<=\{)\d+" if entry.has("python-brace-format") else r"(?<=%)\d+\$")
-    return number.sub("", text) if numbered != source and number.findall(text) == number.findall(numbered) else text
+    texts = []
+    for source, message in zip(entry.sources, entry.messages, strict=True):
+        if (text := finished(source, message.render(), entry.flags)) is None:
+            job.doubt(message.line, "untranslated", "The translation would break the format string; it is left empty.")
+            return []
+        texts.append(text)
+    by_keyword = {"msgstr": texts[0]}
+    if entry.found["many"]:
+        # The plural's wording has the count in it, so it serves for every form but a singular.
+        by_keyword = {f"msgstr[{form}]": texts[0 if form == 0 and forms > 1 else 1] for form in range(forms)}
+    written = newline.join(_quoted(keyword, text, newline) for keyword, text in by_keyword.items())
+    flag = "" if "fuzzy" in entry.flags else " fuzzy," if entry.flags else f"#, fuzzy{newline}"
+    return [(entry.flag_place, entry.flag_place, flag), (*entry.found.span("translation"), written)]
 
 
 def _unquote(written: str) -> str:
     def unescaped(found: re.Match[str]) -> str:
-        return (
-            chr(int(found[1], 8) if found[1] else int(found[2], 16))
-            if found[1] or found[2]
-            else _ESCAPES.get(found[3], found[3])
-        )
+        octal, hexadecimal, letter = found.groups()
+        return _ESCAPES.get(letter, letter) if letter else chr(int(octal, 8) if octal else int(hexadecimal, 16))
 
     joined = "".join(string[1:-1] for string in re.findall(_STRING, written))
     return re.sub(r"\\(?:([0-7]{1,3})|x([\da-fA-F]{1,2})|(.))", unescaped, joined)
 
 
 def _quoted(keyword: str, text: str, newline: str) -> str:
-    rows = re.findall(r"[^\n]*\n|[^\n]+", text)
-    escaped = [
-        re.sub(r'[\x00-\x1f\\"]', lambda found: _WRITTEN.get(found[0], f"\\{ord(found[0]):03o}"), row) for row in rows
-    ]
-    return keyword + " " + newline.join(f'"{row}"' for row in (escaped if len(rows) == 1 else ["", *escaped]))
+    rows = [f'"{row.translate(_WRITTEN)}"' for row in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    return f"{keyword} " + newline.join(rows if len(rows) == 1 else ['""', *rows])

@@ -91,7 +91,8 @@ class Segmenter:
         return layout
 
     def with_numbers_kept(self, part: Part) -> Part:
-        numbers = [(found.span(), Kept(found[0], Kind.TERM)) for found in DIGITS.finditer(part.source.plain)]
+        readable = (found for found in DIGITS.finditer(part.source.plain) if set(found[0]).isdisjoint(part.unreadable))
+        numbers = [(found.span(), Kept(found[0], Kind.TERM)) for found in readable]
         return self._masked(part.span, part.source.plain, part.kept + numbers, part.unreadable)
 
     def _fits(self, source: str, tokens: int) -> bool:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import Kept, Kind
 from sokuyaku.text.rewriting import Edit, Rewrite, Span
-from sokuyaku.text.scripts import is_inside_word, nearest_word_end
+from sokuyaku.text.scripts import is_inside_word, nearest_word_end, space_between
 
 STAND_IN = deferred(r"[XＸ](\d{1,4})")
-_CLOSING = deferred(r"[\s.!?。！？…]*")
+CLOSING = " .!?。！？…"
 
 
 def stand_in(number: int) -> str:
@@ -57,13 +57,8 @@ class Masked:
         while (once := re.sub(f" ?{STAND_IN.pattern}", first_only, translation)) != translation:
             translation, wanted = once, set(range(1, len(self.kept) + 1))
         for number in sorted(wanted):
-            body_end = len(translation) - _CLOSING.match(translation[::-1]).end()  # type: ignore[union-attr]
             share = self.rewrite.replacements()[number - 1][0] / len(self.text)
-            place = nearest_word_end(translation[:body_end], round(share * body_end)) if share else 0
-            before, after = translation[:place], translation[place:]
-            left, right = (" " * (edge.isascii() and edge.isalnum()) for edge in (before[-1:], after[:1]))
-            left = left or " " * (after[:1] == " " and before != "")
-            translation = f"{before}{left}{stand_in(number)}{right or ' ' * after[:1].isdecimal()}{after}"
+            translation = _inserted(translation, stand_in(number), share)
         return translation.strip()
 
     def restore(self, translation: str) -> Rewrite:
@@ -75,17 +70,27 @@ class Masked:
 
     def _spaced(self, number: int, translation: str, span: Span) -> str:
         """A letter that the model glued to an address or a name would become part of it."""
-        kept, source = self.kept[number - 1], self.rewrite.replacements()[number - 1]
+        kept, in_source = self.kept[number - 1], self.rewrite.replacements()[number - 1]
         if kept.kind not in (Kind.LITERAL, Kind.NAMED):
             return kept.text
         left, right = (
-            " " * (is_inside_word(translation, here) and edge.isascii() and not is_inside_word(self.text, there))
-            for here, there, edge in zip(span, source, (kept.text[0], kept.text[-1]), strict=True)
+            is_inside_word(translation, here) and not is_inside_word(self.text, there)
+            for here, there in zip(span, in_source, strict=True)
         )
-        return left * kept.text[0].isalnum() + kept.text + right * (kept.text[-1] not in "}>`")
+        left, right = left and kept.text[0].isalnum(), right and kept.text[-1].isascii() and kept.text[-1] not in "}>`"
+        return " " * left + kept.text + " " * right
 
     def _is(self, number: int, kind: Kind) -> bool:
         return 1 <= number <= len(self.kept) and self.kept[number - 1].kind is kind
+
+
+def _inserted(sentence: str, word: str, share: float) -> str:
+    """With the word at the end of another, that share of the way to the full stop."""
+    body = sentence.rstrip(CLOSING)
+    place = nearest_word_end(body, round(share * len(body))) if share else 0
+    before, after = sentence[:place], sentence[place:]
+    spaced_after = after[:1].isdecimal() or (after[:1].isalnum() and space_between(word, after))
+    return f"{before}{space_between(before, word)}{word}{' ' if spaced_after else ''}{after}"
 
 
 def _numbers(text: str) -> Sequence[int]:

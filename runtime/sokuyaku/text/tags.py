@@ -10,11 +10,10 @@ from sokuyaku.engine.session import Array
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.rewriting import Span
 from sokuyaku.text.scripts import is_inside_word, nearest_word_end
-from sokuyaku.text.stand_ins import STAND_IN
+from sokuyaku.text.stand_ins import CLOSING, STAND_IN
 
 _KATAKANA_PAIR = deferred("[ァ-ヺー]{2}")
 _TAIL = deferred(r"(?:(?<![ぁ-ん])[はがをにのでともへ])?[\s.,:;!?、。！？]*$")
-_CLOSING = ".!?。！？… "
 # A word joins a tag if it has this much of the share that the tag's best word has.
 _THRESHOLD = 0.5
 _CERTAIN = 100
@@ -47,8 +46,8 @@ def _place(source: str, target: str, offset: int) -> Span:
 def _evident(source: str, target: str, tag: Span) -> Span | None:
     """The place of a tag around the whole sentence, or around a stand-in."""
     start, end = tag
-    if start == 0 and end >= len(source.rstrip(_CLOSING)):
-        return 0, len(target if end == len(source) else target.rstrip(_CLOSING))
+    if start == 0 and end >= len(source.rstrip(CLOSING)):
+        return 0, len(target if end == len(source) else target.rstrip(CLOSING))
     if found := STAND_IN.fullmatch(source, start, end):
         return next((copy.span() for copy in STAND_IN.finditer(target) if int(copy[1]) == int(found[1])), None)
     return None

@@ -1,0 +1,43 @@
+"""The format strings of a gettext entry, whose flags say what kind they are."""
+
+import re
+from collections import Counter
+from collections.abc import Set
+from itertools import count
+
+from sokuyaku.text.protecting import PRINTF_CONVERSION
+
+_DIRECTIVE = re.compile(rf"%%|%(?:\d+\$|\([^()]+\))? ?{PRINTF_CONVERSION}|%")
+_PERCENT_SIGNS = "%%", "%"
+_NUMBERABLE = {"c-format", "objc-format", "php-format", "perl-format"}
+_PRINTF = _NUMBERABLE | {"python-format", "javascript-format"}
+_BRACES = "python-brace-format"
+
+
+def numbered(source: str, flags: Set[str]) -> str:
+    """With numbers on its placeholders where the format has them, so that they may change places."""
+    if _BRACES in flags:
+        numbers = count()
+        return re.sub(r"\{\{|(\{)(?=[}:!])", lambda found: f"{{{next(numbers)}" if found[1] else found[0], source)
+    directives = [found for found in _DIRECTIVE.findall(source) if found not in _PERCENT_SIGNS]
+    if not flags & _NUMBERABLE or len(directives) < 2 or re.search(r"[$*]", "".join(directives)):
+        return source
+    written = (f"%{number}${directive[1:]}" for number, directive in enumerate(directives, 1))
+    return _DIRECTIVE.sub(lambda found: found[0] if found[0] in _PERCENT_SIGNS else next(written), source)
+
+
+def finished(source: str, translation: str, flags: Set[str]) -> str | None:
+    """With stray percent signs escaped, and without numbers that it did not need. None if it lost a directive."""
+    sent = numbered(source, flags)
+    if flags & _PRINTF:
+        own = _directives(sent)
+        translation = _DIRECTIVE.sub(lambda found: "%" * (found[0] not in (*own, "%%")) + found[0], translation)
+        if _directives(translation) != own:
+            return None
+    number = re.compile(r"(?<=\{)\d+" if _BRACES in flags else r"(?<=%)\d+\$")
+    in_order = number.findall(translation) == number.findall(sent)
+    return number.sub("", translation) if in_order and sent != source else translation
+
+
+def _directives(text: str) -> Counter[str]:
+    return Counter(found for found in _DIRECTIVE.findall(text) if found != "%%")
