@@ -6,14 +6,14 @@ ENGLISH = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 JAPANESE = ["ゼロ", "いち", "に", "さん", "よん", "ご", "ろく", "なな", "はち", "きゅう"]
 
 
-def pairs(count, seed, longest=6):
+def pairs(count, seed, longest=6, shortest=1):
     """(English, Japanese) sentences."""
     generator = random.Random(seed)
-    numbers = [generator.choices(range(10), k=generator.randint(1, longest)) for _ in range(count)]
+    numbers = [generator.choices(range(10), k=generator.randint(shortest, longest)) for _ in range(count)]
     return [(" ".join(ENGLISH[n] for n in row), " ".join(JAPANESE[n] for n in reversed(row))) for row in numbers]
 
 
-def write_recipe(folder, count=2000, epochs=1, training="", model=""):
+def write_recipe(folder, count=2000, epochs=1, training="", model="", data=""):
     english, japanese = zip(*pairs(count, seed=0, longest=4), strict=True)
     (folder / "train.en").write_text("\n".join(english) + "\n", encoding="utf-8")
     (folder / "train.ja").write_text("\n".join(japanese) + "\n", encoding="utf-8")
@@ -23,6 +23,7 @@ def write_recipe(folder, count=2000, epochs=1, training="", model=""):
 source = "en"
 target = "ja"
 train = ["train.en", "train.ja"]
+{data}
 [vocabulary]
 size = 500
 [model]

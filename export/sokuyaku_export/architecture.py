@@ -1,4 +1,4 @@
-"""One description for every encoder-decoder Transformer. Families differ by flags."""
+"""One description for every encoder-decoder Transformer, in which families differ by flags, and one for RNNs."""
 
 from typing import Literal
 
@@ -8,16 +8,25 @@ from numpy.typing import NDArray
 from sokuyaku.bundle import Positive, Record
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
+RecurrentAttention = Literal["none", "bahdanau", "luong"]
+Reading = Literal["rightward", "leftward"]
 
 
-class Architecture(Record, frozen=True, kw_only=True):
+class _Common(Record, frozen=True, kw_only=True, tag_field="kind"):
     """What the weights cannot say. Sizes, biases, gates and untied tables show in the weights themselves."""
 
     width: Positive
-    heads: Positive
-    head_size: Positive
     encoder_layers: Positive
     decoder_layers: Positive
+    embedding_scale: float
+    output_scale: float = 1.0
+    banned_ids: tuple[int, ...] = ()
+    renormalise: bool = True  # whether the other tokens share out the banned ones' probability
+
+
+class Architecture(_Common, frozen=True, kw_only=True, tag="transformer"):
+    heads: Positive
+    head_size: Positive
     activation: Activation
     norm: Literal["layer", "rms"] = "layer"
     norm_first: bool  # pre-norm, with a final norm on each stack; otherwise post-norm
@@ -27,12 +36,21 @@ class Architecture(Record, frozen=True, kw_only=True):
     positions: Literal["interleaved", "halves", "fairseq", "relative"]
     first_position: int = 0
     relative_distance: Positive = 128
-    embedding_scale: float
     attention_scale: float
-    output_scale: float = 1.0
-    banned_ids: tuple[int, ...] = ()
-    renormalise: bool = True  # whether the other tokens share out the banned ones' probability
     equalised: bool = False  # the weights were rescaled for int8, and another round would only add rounding
+
+
+class Recurrent(_Common, frozen=True, kw_only=True, tag="recurrent"):
+    cell: Literal["lstm", "gru"]
+    attention: RecurrentAttention
+    directions: tuple[Reading, ...]  # in which the encoder reads; they share the width
+
+    @property
+    def vectors_a_layer(self) -> int:
+        return 2 if self.cell == "lstm" else 1
+
+
+Network = Architecture | Recurrent
 
 
 def position_waves(architecture: Architecture) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

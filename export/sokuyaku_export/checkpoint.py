@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sokuyaku.atomic import staged
 from sokuyaku.bundle import Profile, Record, is_plain_name, read_record, vocabulary_files, write_record
 from sokuyaku.errors import CheckpointError
-from sokuyaku_export.architecture import Architecture
+from sokuyaku_export.architecture import Network
 
 FORMAT_VERSION = 1
 DESCRIPTION_NAME = "checkpoint.json"
@@ -26,12 +26,12 @@ Weights = dict[str, NDArray[np.float32]]
 class _Description(Record, frozen=True, kw_only=True):
     format_version: int
     profile: Profile
-    architecture: Architecture
+    architecture: Network
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    architecture: Architecture
+    architecture: Network
     profile: Profile
     weights: Weights
     vocabulary: dict[str, bytes]  # the files that the profile names

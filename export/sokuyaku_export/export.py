@@ -23,12 +23,12 @@ from sokuyaku.bundle import (
     write_record,
 )
 from sokuyaku.errors import BundleError, CheckpointError, OutputError
-from sokuyaku_export.architecture import Architecture
+from sokuyaku_export.architecture import Network, Recurrent
 from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
+from sokuyaku_export.graphs import recurrent, transformer
 from sokuyaku_export.graphs.builder import Builder
 from sokuyaku_export.graphs.saturation import build_saturation_probe
 from sokuyaku_export.graphs.scales import Scales
-from sokuyaku_export.graphs.transformer import build_encoder, build_inspector, build_step, describe_states
 from sokuyaku_export.tuning import Tuned, tune
 from sokuyaku_export.weights_file import read_weights, write_weights
 
@@ -95,7 +95,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         )
     manifest = Bundle.open(folder).manifest
     try:
-        architecture = msgspec.convert(manifest.architecture, Architecture)
+        architecture = msgspec.convert(manifest.architecture, Network)
     except msgspec.ValidationError as cause:
         raise CheckpointError(f"{folder} has an architecture that this sokuyaku does not know: {cause}.") from cause
     profile = manifest.profile
@@ -104,19 +104,23 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, scales: Scales | None) -> Manifest:
     tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
-    architecture = checkpoint.architecture
     builders = {name: Builder(name, tensors, scales) for name in ("encoder", "step", "inspect", "saturation")}
     encoder, step, inspect, probe = builders.values()
-    build_encoder(encoder, architecture)
-    build_step(step, architecture)
-    build_inspector(inspect, architecture)
     build_saturation_probe(probe)
+    if isinstance(network := checkpoint.architecture, Recurrent):
+        recurrent.build_encoder(encoder, network)
+        recurrent.build_step(step, network)
+        memory, cache = recurrent.describe_states(network)
+        del builders["inspect"]
+    else:
+        transformer.build_encoder(encoder, network)
+        transformer.build_step(step, network)
+        transformer.build_inspector(inspect, network)
+        memory, cache = (
+            transformer.describe_states(network, step.scales, f"{kind}_attention") for kind in ("cross", "self")
+        )
     graphs = Graphs(
-        encoder="encoder.onnx",
-        step="step.onnx",
-        saturation_probe="saturation.onnx",
-        memory=describe_states(architecture, step.scales, "cross_attention"),
-        cache=describe_states(architecture, step.scales, "self_attention"),
+        encoder="encoder.onnx", step="step.onnx", saturation_probe="saturation.onnx", memory=memory, cache=cache
     )
     files = {f"{name}.onnx": builder.serialise() for name, builder in builders.items()}
     for name, content in (checkpoint.vocabulary | files).items():
@@ -128,7 +132,7 @@ def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, sca
         precision=precision,
         weights=WEIGHTS_NAME,
         fused=graphs,
-        inspect="inspect.onnx",
+        inspect="inspect.onnx" if "inspect" in builders else None,
         beam_margin=_BEAM_MARGIN if precision == "int8" else None,
         files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST_NAME},
     )

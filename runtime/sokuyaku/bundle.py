@@ -112,7 +112,7 @@ class Manifest(Record, frozen=True, kw_only=True):
     precision: Precision
     weights: str
     fused: Graphs
-    inspect: str  # a graph that reads a whole translation, and gives its attention to the source
+    inspect: str | None  # a graph that reads a whole translation, and gives its attention to the source
     beam_margin: Annotated[float, msgspec.Meta(gt=0)] | None  # see engine.search.Search
     files: dict[str, StoredFile]
     known_translations: tuple[KnownTranslation, ...] = ()
@@ -170,7 +170,7 @@ class Bundle:
     def open(cls, folder: Path) -> Self:
         manifest = read_manifest(folder)
         graphs = manifest.fused.encoder, manifest.fused.step, manifest.fused.saturation_probe, manifest.inspect
-        used = {manifest.weights, *graphs, *vocabulary_files(manifest.profile)}
+        used = {manifest.weights, *filter(None, graphs), *vocabulary_files(manifest.profile)}
         for name in sorted(used | set(manifest.files)):
             if not is_plain_name(name):
                 raise BundleError(f"{folder / MANIFEST_NAME} names {name!r}, which is outside the bundle's folder.")

@@ -47,7 +47,7 @@ class Catalog:
             if (source or pair[1], target or pair[2]) != pair.groups():
                 raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
             source, target = pair[1], pair[2]
-        folders = [*_installed(), BUILTIN] if pair or model is None else [_folder(model)]
+        folders = [*_installed(), BUILTIN] if pair or model is None else [model_folder(model)]
         profiles = {folder: read_manifest(folder).profile for folder in folders}
         return cls(profiles, *_direction(profiles.values(), source, target))
 
@@ -80,7 +80,7 @@ def _installed() -> list[Path]:
     return sorted(manifest.parent.resolve() for manifest in models_folder().glob(f"[!.]*/{MANIFEST_NAME}"))
 
 
-def _folder(model: str | os.PathLike[str]) -> Path:
+def model_folder(model: str | os.PathLike[str]) -> Path:
     if model == "builtin":
         return BUILTIN
     if (folder := Path(model).expanduser()).is_dir() or (folder := models_folder() / model).is_dir():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import toy_language
-from sokuyaku_train.corpus import Example, make_batches
+from sokuyaku_train.examples import Example, make_batches
 from sokuyaku_train.loss import token_loss
 from sokuyaku_train.muon import Muon
 from sokuyaku_train.vocabulary import END_ID, PADDING_ID, Subwords

@@ -1,17 +1,22 @@
 """`sokuyaku train`, from a recipe to a translation."""
 
+from pathlib import Path
+
 import pytest
+import torch
 
 import toy_language
 from sokuyaku import Translator
 from sokuyaku_train.learner import Learner
+from sokuyaku_train.models import new_model
+from sokuyaku_train.recipe import read_recipe
 from toy_language import write_recipe
 
 
 def test_a_toy_model_trains_exports_and_translates(cli, tmp_path):
-    assert cli("train", write_recipe(tmp_path, epochs=12), "-o", tmp_path / "run").exit_code == 0
+    assert cli("train", write_recipe(tmp_path, epochs=20), "-o", tmp_path / "run").exit_code == 0
     assert cli("export", tmp_path / "run", "-o", tmp_path / "bundle").exit_code == 0
-    english, japanese = zip(*toy_language.pairs(100, seed=9, longest=4), strict=True)
+    english, japanese = zip(*toy_language.pairs(100, seed=9, longest=4, shortest=3), strict=True)
     results = Translator(tmp_path / "bundle").translate_batch(english)
     assert sum(result.text == expected for result, expected in zip(results, japanese, strict=True)) >= 95
 
@@ -48,7 +53,7 @@ def test_a_run_does_not_resume_with_another_recipe_or_corpus(cli, refusal, tmp_p
         ("heads = 4", "heads = 5", "8 times `heads`"),
         ("heads = 4", 'heads = "4"', "model.heads"),
         ("heads = 4", 'architecture = "mamba"', "mamba"),
-        ("heads = 4", "heads 4", "line 10"),
+        ("heads = 4", "heads 4", "line 11"),
         ("size = 500", "size = 100", "vocabulary of 100"),
         ('"train.ja"', '"absent.ja"', "absent.ja"),
     ],
@@ -72,3 +77,11 @@ def test_corpora_of_unequal_length_are_refused(refusal, tmp_path):
 
 def test_a_folder_of_other_things_is_not_trained_into(refusal, tmp_path):
     assert "not a run to resume" in refusal("train", write_recipe(tmp_path, count=50), "-o", tmp_path)
+
+
+@pytest.mark.parametrize(
+    "path", sorted((Path(__file__).parents[2] / "recipes").glob("*.toml")), ids=lambda path: path.stem
+)
+def test_each_shipped_recipe_makes_a_model_that_reads_a_batch(path):
+    ids = torch.tensor([[3, 4, 1]])
+    assert new_model(read_recipe(path).model, 10)(ids, ids).shape == (1, 3, 10)

@@ -10,7 +10,7 @@ from itertools import product
 import regex
 
 from sokuyaku.text.stand_ins import stand_in
-from sokuyaku_train.corpus import Pair
+from sokuyaku_train.corpus_files import Pair
 from sokuyaku_train.recipe import Data
 
 # Japanese has no spaces, but a run of katakana, or of kanji before a particle, is nearly always a noun.

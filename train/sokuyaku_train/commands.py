@@ -14,6 +14,6 @@ from sokuyaku_train.run import train
 @click.option("--data", type=click.Path(path_type=Path), help="The corpus's folder.  [default: the recipe's]")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
 def train_command(recipe: Path, output: Path, data: Path | None, device: str) -> None:
-    """Train a model from a TOML recipe. The same command resumes a run that was stopped."""
-    train(read_recipe(recipe), data or recipe.parent, output, device, progress=True)
-    click.echo(f"Finished. Next: sokuyaku export {output} -o BUNDLE", err=True)
+    """Train, fine-tune or distil a model from a TOML recipe. The same command resumes a run that was stopped."""
+    if train(read_recipe(recipe), recipe.parent, data or recipe.parent, output, device, progress=True):
+        click.echo(f"Finished. Next: sokuyaku export {output} -o BUNDLE", err=True)

@@ -1,63 +1,93 @@
-"""Sentence pairs as token ids, in length-bucketed batches."""
+"""A recipe's pairs, cleaned and shuffled on disk, so that memory does not follow the corpus's size."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import hashlib
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
-import numpy as np
-import torch
-from torch import Tensor
+from sokuyaku.errors import TrainingError
+from sokuyaku.text.spelling import plain_spelling
+from sokuyaku_train.corpus_files import Pair, read_pairs
+from sokuyaku_train.downloading import locate
+from sokuyaku_train.recipe import Data, Files, file_groups
 
-from sokuyaku.text.files import read_aligned
-from sokuyaku_train.recipe import Data
-from sokuyaku_train.vocabulary import END_ID, PADDING_ID, Subwords
-
-Pair = tuple[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Example:
-    source: list[int]  # ends with the end id
-    target: list[int]  # the start id, the sentence, the end id
+WINDOW = 250_000  # pairs in memory at once
+_MOST_HELD_OUT, _HELD_OUT_SHARE = 500, 20
+# In bytes, in which Japanese and English come out about as long. The slack spares short sentences.
+_MOST_RATIO, _SLACK = 3, 20
 
 
-def read_pairs(folder: Path, names: tuple[str, str]) -> list[Pair]:
-    return read_aligned(folder / names[0], folder / names[1])
+class Corpus:
+    """With `hold_out` and no dev files, some of the pairs become the dev set."""
+
+    def __init__(self, data: Data, folder: Path, hold_out: bool) -> None:
+        self._data, self._folder = data, folder
+        self.dropped = Counter[str]()
+        self.dev = [pair for pair in self._read(data.dev) if all(pair)]
+        if data.dev and not self.dev:
+            raise TrainingError(f"The dev set has no {data.source}-{data.target} pair.")
+        # An empty name makes a database in a temporary file. Its key shuffles the pairs, and finds duplicates.
+        self._store = sqlite3.connect("")
+        self._store.execute("CREATE TABLE pairs (key BLOB PRIMARY KEY, source TEXT, target TEXT) WITHOUT ROWID")
+        self._offered, self._digest = 0, hashlib.sha256(repr(self.dev).encode())
+        self._store.executemany("INSERT OR IGNORE INTO pairs VALUES (?, ?, ?)", self._cleaned())
+        (self.size,) = self._store.execute("SELECT count(*) FROM pairs").fetchone()
+        self.dropped["duplicate"] = self._offered - self.size
+        if not self.size:
+            raise TrainingError(f"No {data.source}-{data.target} pair is left to train on: {self.report()}.")
+        if hold_out and not self.dev:
+            self._hold_out()
+        self.digest = self._digest.hexdigest()
+
+    def windows(self) -> Iterator[list[Pair]]:
+        rows = self._store.execute("SELECT source, target FROM pairs ORDER BY key")
+        while window := rows.fetchmany(WINDOW):
+            yield window
+
+    def report(self) -> str:
+        dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items() if count)
+        return f"{self.size:,} pairs; dropped {dropped or 'none'}"
+
+    def _read(self, files: Files | None) -> Iterator[Pair]:
+        data = self._data
+        for names in file_groups(files):
+            paths = [locate(name, self._folder, data.downloads) for name in names]
+            yield from read_pairs(paths, (data.source, data.target), data.columns)
+
+    def _cleaned(self) -> Iterator[tuple[bytes, str, str]]:
+        unseen = {_folded(text) for pair in (*self.dev, *self._read(self._data.test)) for text in pair} - {""}
+        for source, target in self._read(self._data.train):
+            if reason := self._fault(source, target, unseen):
+                self.dropped[reason] += 1
+                continue
+            key = hashlib.blake2b(f"{source}\t{target}".encode(), digest_size=12).digest()
+            self._offered += 1
+            self._digest.update(key)
+            yield key, source, target
+
+    def _fault(self, source: str, target: str, unseen: set[str]) -> str | None:
+        if not source or not (target or self._data.teacher):
+            return "empty"
+        shorter, longer = sorted([len(source.encode()), len(target.encode())])
+        if target and (source == target or longer > _MOST_RATIO * shorter + _SLACK):
+            return "mismatched"
+        return "in dev or test" if unseen and not unseen.isdisjoint(map(_folded, (source, target))) else None
+
+    def _hold_out(self) -> None:
+        count = min(_MOST_HELD_OUT, self.size // _HELD_OUT_SHARE)
+        self.dev = list(islice(filter(all, next(self.windows())), count))
+        self._delete_sharing(self.dev)
+
+    def _delete_sharing(self, pairs: Sequence[Pair]) -> None:
+        marks = ",".join("?" * len(pairs))
+        texts = [pair[side] for side in (0, 1) for pair in pairs]
+        gone = self._store.execute(
+            f"DELETE FROM pairs WHERE source IN ({marks}) OR target IN ({marks})", texts
+        ).rowcount
+        self.size, self.dropped["held out for dev"] = self.size - gone, gone
 
 
-def make_examples(pairs: Sequence[Pair], data: Data, subwords: Subwords) -> list[Example]:
-    """Encode the pairs in each direction, leaving out those with an empty or over-long side."""
-    first, second = zip(*pairs, strict=True)
-    directions = [(first, second, data.target)]
-    if data.both_directions:
-        directions.append((second, first, data.source))
-    examples = []
-    for sources, targets, language in directions:
-        start = subwords.start_id(language)
-        encoded = subwords.encode(sources, as_target=False), subwords.encode(targets, as_target=True)
-        for source, target in zip(*encoded, strict=True):
-            if source and target and max(len(source), len(target)) <= data.max_tokens:
-                examples.append(Example([*source, END_ID], [start, *target, END_ID]))
-    return examples
-
-
-def make_batches(examples: Sequence[Example], batch_tokens: int, seed: Sequence[int]) -> list[list[Example]]:
-    """One epoch. The seed decides the order and the members, but never the number of batches."""
-    random = np.random.default_rng(seed)
-    shuffled = [examples[index] for index in random.permutation(len(examples))]
-    # Source lengths run up, then down, so that a batch across two target lengths needs little padding.
-    shuffled.sort(key=lambda example: (len(example.target), len(example.source) * (-1) ** len(example.target)))
-    batches: list[list[Example]] = [[]]
-    longest_source = 0
-    for example in shuffled:
-        longest_source = max(longest_source, len(example.source))
-        if batches[-1] and (len(batches[-1]) + 1) * (longest_source + len(example.target)) > batch_tokens:
-            batches.append([])
-            longest_source = len(example.source)
-        batches[-1].append(example)
-    return [batches[index] for index in random.permutation(len(batches))]
-
-
-def pad(rows: Sequence[list[int]], device: torch.device) -> Tensor:
-    length = max(map(len, rows))
-    return torch.tensor([row + [PADDING_ID] * (length - len(row)) for row in rows], device=device)
+def _folded(text: str) -> str:
+    return plain_spelling(text).casefold()

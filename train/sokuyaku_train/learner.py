@@ -6,14 +6,18 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
 
-from sokuyaku_export.checkpoint import Weights
-from sokuyaku_train.corpus import Example, pad
+from sokuyaku.errors import TrainingError
+from sokuyaku_export.checkpoint import Checkpoint, Weights
+from sokuyaku_train.examples import Example, pad
 from sokuyaku_train.loss import token_loss
-from sokuyaku_train.models.transformer import Transformer
+from sokuyaku_train.models import PADDING, model_from, weights_of
 from sokuyaku_train.muon import Muon
 from sokuyaku_train.recipe import Recipe
-from sokuyaku_train.vocabulary import PADDING_ID
+from sokuyaku_train.team import Team
+
+_MOST_WARMING = 0.1
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:
@@ -27,68 +31,78 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
 
 
 class Learner:
-    def __init__(self, recipe: Recipe, vocabulary_size: int, device: torch.device) -> None:
-        shape, self.training = recipe.model, recipe.training
-        self.device, self.dtype = device, fastest_dtype(device)
-        self.step = 0
-        torch.manual_seed(self.training.seed)
-        self.model = Transformer(
-            shape.describe(),
-            vocabulary_size,
-            shape.feed_forward,
-            PADDING_ID,
-            shape.dropout,
-            shape.embedding_dropout,
-        ).to(device)
+    """`start` has the weights, and `state` the rest of what a resumed run had reached."""
+
+    def __init__(self, recipe: Recipe, start: Checkpoint, state: dict[str, Any] | None, team: Team) -> None:
+        self.training, self.team, self.rate = recipe.training, team, recipe.learning_rate
+        self.dtype = fastest_dtype(team.device) if self.training.bfloat16 else torch.float32
+        self.model = model_from(start.architecture, start.weights, recipe.model).to(team.device)
+        self._shared = DistributedDataParallel(self.model) if team.size > 1 else self.model
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for name, parameter in self.model.named_parameters():
-            (matrices if parameter.ndim == 2 and "embedding" not in name else others).append(parameter)
-        rate = self.training.learning_rate
+            is_table = "embedding" in name or name.startswith("output")
+            (matrices if parameter.ndim == 2 and not is_table else others).append(parameter)
         self.optimisers = (
-            Muon(matrices, rate, self.training.weight_decay, self.dtype),
-            torch.optim.AdamW(others, rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
+            Muon(matrices, self.rate, self.training.weight_decay, self.dtype),
+            torch.optim.AdamW(others, self.rate, betas=(0.9, 0.98), weight_decay=0.0, fused=True),
         )
+        self.step: int = state["step"] if state else 0
+        for optimiser, saved in zip(self.optimisers, state["optimisers"] if state else [], strict=False):
+            optimiser.load_state_dict(saved)
 
-    def loss(self, batch: Sequence[Example]) -> Tensor:
-        source = pad([example.source for example in batch], self.device)
-        target = pad([example.target for example in batch], self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
-            logits = self.model(source, target[:, :-1])
-        return token_loss(logits, target[:, 1:], PADDING_ID, self.training.label_smoothing)
+    @property
+    def summary(self) -> str:
+        count, dtype = sum(part.numel() for part in self.model.parameters()), str(self.dtype).removeprefix("torch.")
+        return f"{count:,} parameters, {dtype} on {self.team.size} x {self.team.device.type}"
 
-    def update(self, batch: Sequence[Example], total_steps: int) -> float:
-        """Learn from one batch and return its loss."""
+    def update(self, batch: Sequence[Example], done: float) -> float:
+        """Learn from this process's part of a batch, and return its loss. `done` is the share of the run behind."""
+        team = self.team
         # Dropout follows the step number, so a resumed run needs no saved generator.
-        torch.manual_seed(int(np.random.SeedSequence([self.training.seed, self.step]).generate_state(1)[0]))
+        torch.manual_seed(int(np.random.SeedSequence([self.training.seed, self.step, team.rank]).generate_state(1)[0]))
         self.model.train().zero_grad()
-        loss = self.loss(batch)
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0)
-        warming = (self.step + 1) / (self.training.warmup_steps + 1)
-        cooling = (1 - self.step / total_steps) / self.training.decay_share
+        own = batch[team.rank :: team.size]
+        loss = self._loss(self._shared, own or batch[:1])
+        # The processes' gradients are averaged, so each weighs in by its tokens.
+        torch.autograd.backward(loss * (team.size * _tokens(own) / _tokens(batch)))
+        if not torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():
+            raise TrainingError(
+                f"The gradient became NaN or infinite at step {self.step + 1:,}. The run keeps its last checkpoint; "
+                "train into another folder with a lower `learning_rate`."
+            )
+        # A short run, such as fine-tuning on a few pairs, must not spend itself warming up.
+        warming = max((self.step + 1) / (self.training.warmup_steps + 1), done / _MOST_WARMING)
+        cooling = (1 - done) / self.training.decay_share
         for optimiser in self.optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = self.training.learning_rate * min(warming, 1.0, cooling)
+                group["lr"] = self.rate * min(warming, 1.0, cooling)
             optimiser.step()
         self.step += 1
         return loss.item()
 
     @torch.no_grad()
     def mean_loss(self, batches: Sequence[Sequence[Example]]) -> float:
-        self.model.eval()
-        tokens = [sum(len(example.target) - 1 for example in batch) for batch in batches]
-        return float(np.average([self.loss(batch).item() for batch in batches], weights=tokens))
+        losses = [self._loss(self.model.eval(), batch).item() for batch in batches]
+        return float(np.average(losses, weights=list(map(_tokens, batches))))
 
     def weights(self) -> Weights:
-        return {name: tensor.cpu().numpy() for name, tensor in self.model.state_dict().items()}
+        return weights_of(self.model)
 
     def state(self) -> dict[str, Any]:
-        optimisers = [optimiser.state_dict() for optimiser in self.optimisers]
-        return {"step": self.step, "model": self.model.state_dict(), "optimisers": optimisers}
+        return {
+            "step": self.step,
+            "weights": {name: torch.from_numpy(array) for name, array in self.weights().items()},
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
+        }
 
-    def restore(self, state: dict[str, Any]) -> None:
-        self.step = state["step"]
-        self.model.load_state_dict(state["model"])
-        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
-            optimiser.load_state_dict(saved)
+    def _loss(self, model: torch.nn.Module, batch: Sequence[Example]) -> Tensor:
+        device = self.team.device
+        source, target = pad([one.source for one in batch], device), pad([one.target for one in batch], device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
+            logits = model(source, target[:, :-1])
+        return token_loss(logits, target[:, 1:], PADDING, self.training.label_smoothing)
+
+
+def _tokens(batch: Sequence[Example]) -> int:
+    return sum(len(example.target) - 1 for example in batch)

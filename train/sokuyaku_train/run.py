@@ -1,144 +1,172 @@
-"""A training run in a folder, which holds the latest checkpoint and the state to resume from."""
+"""A training run in a folder, which holds its best checkpoint and the state to resume from."""
 
-import hashlib
-import math
-import pickle
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
-import torch
 from tqdm import tqdm
 
-from sokuyaku.atomic import staged
-from sokuyaku.bundle import JsonVocabulary, Markers, Profile
+from sokuyaku.bundle import Profile
 from sokuyaku.errors import TrainingError
+from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_train.augmenting import augment
-from sokuyaku_train.corpus import Example, make_batches, make_examples, read_pairs
+from sokuyaku_train.corpus import Corpus
+from sokuyaku_train.corpus_files import Pair
+from sokuyaku_train.curve import save_curve
+from sokuyaku_train.encoding import Encoder, taught
+from sokuyaku_train.examples import Example, Examples, make_batches
 from sokuyaku_train.learner import Learner
 from sokuyaku_train.recipe import Recipe
-from sokuyaku_train.vocabulary import END_ID, Subwords
+from sokuyaku_train.resuming import load_state, save_state
+from sokuyaku_train.starting import beside, fresh_start, trained_start
+from sokuyaku_train.team import Team, joining_team
+from sokuyaku_train.validating import Validator
 
-STATE_NAME = "resume.pt"
-STATE_VERSION = 1
-_TOKENIZER_NAME = "tokenizer.json"
-
-
-def train(recipe: Recipe, data_folder: Path, folder: Path, device: str = "auto", progress: bool = False) -> None:
-    """Train to the recipe's end, going on from the state in `folder` if there is one."""
-    run = _Run(recipe, data_folder, folder, _choose_device(device))
-    learner, settings = run.learner, recipe.training
-    epoch_steps = len(run.batches(0))
-    total = epoch_steps * settings.epochs
-    with tqdm(total=total, initial=learner.step, unit="step", disable=not progress, mininterval=1) as bar:
-        if progress:
-            bar.write(run.summary, bar.fp)
-        for epoch in range(learner.step // epoch_steps, settings.epochs):
-            for batch in run.batches(epoch)[learner.step % epoch_steps :]:
-                loss = learner.update(batch, total)
-                if not math.isfinite(loss):
-                    raise TrainingError(f"The loss became {loss} at step {learner.step}; lower `learning_rate`.")
-                bar.set_postfix(epoch=epoch + 1, loss=f"{loss:.3f}", refresh=False)
-                bar.update()
-                if learner.step % settings.checkpoint_steps == 0:
-                    run.save()
-            if progress and run.dev:
-                bar.write(f"Epoch {epoch + 1}: dev loss {learner.mean_loss(run.dev):.3f}", bar.fp)
-    run.save()
+CURVE_NAME = "curve.png"
 
 
-def _choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("This torch finds no CUDA device; install a CUDA build of it, or use --device cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+def train(
+    recipe: Recipe, recipe_folder: Path, data_folder: Path, folder: Path, device: str = "auto", progress: bool = False
+) -> bool:
+    """Train to the recipe's end, from the state in `folder`. Under torchrun, it is true in the first process alone."""
+    with joining_team(device) as team:
+        if team.rank:
+            learner = Learner(recipe, *team.share((None, None)), team)  # type: ignore[arg-type]
+            while work := team.share(None):
+                learner.update(*work)
+            return False
+        with tqdm(unit="step", disable=not progress, mininterval=1, delay=1) as bar:
+            say = (lambda line: bar.write(line, bar.fp)) if progress else lambda _: None
+            _Run(recipe, recipe_folder, data_folder, folder, team, say).train(bar)
+        return True
 
 
 class _Run:
-    def __init__(self, recipe: Recipe, data_folder: Path, folder: Path, device: torch.device) -> None:
-        self.recipe, self.folder, data = recipe, folder, recipe.data
-        pairs = read_pairs(data_folder, data.train)
-        dev_pairs = read_pairs(data_folder, data.dev) if data.dev else None
-        self.corpus_digest = hashlib.sha256(msgspec.json.encode(pairs)).hexdigest()
-        state = self._saved_state()
+    def __init__(
+        self,
+        recipe: Recipe,
+        recipe_folder: Path,
+        data_folder: Path,
+        folder: Path,
+        team: Team,
+        say: Callable[[str], None],
+    ) -> None:
+        self.recipe, self.folder, self.team, self.say = recipe, folder, team, say
+        self.teacher = recipe.data.teacher and beside(recipe_folder, recipe.data.teacher)
+        self.corpus = corpus = Corpus(recipe.data, data_folder, hold_out=bool(recipe.model.start))
+        state = load_state(folder, recipe, corpus.digest)
+        windows = map(self._by_direction, corpus.windows())
+        first = next(windows)
         if state:
-            self.subwords = Subwords.from_json(state["tokenizer"])
+            self.start = _saved_start(state)
+        elif recipe.model.start:
+            self.start = trained_start(recipe, beside(recipe_folder, recipe.model.start))
         else:
-            texts = [text for pair in pairs for text in pair]
-            self.subwords = Subwords.learn(texts, recipe.vocabulary.size, [data.source, data.target])
-        pairs = augment(pairs, data, recipe.training.seed)
-        self.examples = make_examples(pairs, data, self.subwords)
-        if not self.examples:
-            raise TrainingError(f"Every pair has a side that is empty or over `max_tokens` ({data.max_tokens}).")
-        dev = make_examples(dev_pairs, data, self.subwords) if dev_pairs else []
+            self.start = fresh_start(recipe, first[0])
+        self.encoder = Encoder(self.start.profile, self.start.vocabulary, recipe.data.max_tokens)
+        self.examples = Examples(map(self._encoded, _after(first, windows)), recipe.training.batch_tokens)
+        if not self.examples.epoch_steps:
+            raise TrainingError(f"Every pair has a side that is over `max_tokens` ({recipe.data.max_tokens}).")
+        corpus.dropped["examples over max_tokens"] = self.encoder.over_long
+        dev = self._encoded([corpus.dev, [pair[::-1] for pair in corpus.dev]])
         self.dev = make_batches(dev, recipe.training.batch_tokens, [0]) if dev else []
-        self.learner = Learner(recipe, self.subwords.size, device)
+        self.learner = Learner(recipe, *team.share((self.start, state and state["learner"])), team)
+        self.validator, self.seconds = Validator(recipe, corpus.dev), state["seconds"] if state else 0.0
         if state:
-            self.learner.restore(state["learner"])
-        left_out = len(pairs) * (1 + data.both_directions) - len(self.examples)
-        self.summary = (
-            f"{len(self.examples):,} examples ({left_out:,} left out: empty or over {data.max_tokens} tokens), "
-            f"{self.subwords.size:,} subwords, {sum(p.numel() for p in self.learner.model.parameters()):,} "
-            f"parameters, {str(self.learner.dtype).removeprefix('torch.')} on {device}"
-        )
+            self.validator.restore(state["validator"])
+        say(f"{corpus.report()}. {self.learner.summary}.")
 
-    def batches(self, epoch: int) -> Sequence[Sequence[Example]]:
-        return make_batches(self.examples, self.recipe.training.batch_tokens, [self.recipe.training.seed, epoch])
-
-    def save(self) -> None:
-        state = {
-            "format_version": STATE_VERSION,
-            "recipe": msgspec.to_builtins(self.recipe),
-            "corpus": self.corpus_digest,
-            "tokenizer": self.subwords.to_json(),
-            "learner": self.learner.state(),
-        }
-        with staged(self.folder / STATE_NAME) as path, path.open("wb") as stream:
-            torch.save(state, stream)
-        vocabulary = {_TOKENIZER_NAME: self.subwords.to_json().encode()}
-        Checkpoint(self.recipe.model.describe(), self._profile(), self.learner.weights(), vocabulary).save(self.folder)
-
-    def _saved_state(self) -> dict[str, Any] | None:
-        path = self.folder / STATE_NAME
-        if not path.exists():
-            if self.folder.is_file() or any(self.folder.glob("[!.]*")):
-                raise TrainingError(f"{self.folder} is in use and is not a run to resume; choose another folder.")
-            return None
-        try:
-            state: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError) as cause:
-            raise TrainingError(f"{path} is damaged; restore it, or train into another folder.") from cause
-        if state["format_version"] > STATE_VERSION:
-            raise TrainingError(f"{path} was written by a newer sokuyaku; upgrade this one.")
-        saved = msgspec.convert(state["recipe"], Recipe)
-        changed = [f"[{key}]" for key in ("data", "vocabulary", "model", "training")
-                   if getattr(saved, key) != getattr(self.recipe, key)]  # fmt: skip
-        if state["corpus"] != self.corpus_digest:
-            changed.append("corpus")
-        if changed:
-            raise TrainingError(
-                f"{self.folder} was started with a different {' and '.join(changed)}; "
-                "undo the change to resume it, or choose another folder."
+    def train(self, bar: "tqdm[Any]") -> None:
+        learner, settings = self.learner, self.recipe.training
+        total = self.examples.epoch_steps * settings.epochs
+        bar.reset(total)
+        bar.n = bar.last_print_n = learner.step
+        if self.recipe.model.start and not learner.step:
+            self._validate()
+        for batch in islice(self.examples.batches(settings.seed, learner.step), total - learner.step):
+            done = max(learner.step / total, self.seconds / 60 / settings.minutes if settings.minutes else 0)
+            if done >= 1 or self.validator.has_stalled:
+                break
+            began = time.perf_counter()
+            loss = learner.update(*self.team.share((batch, done)))
+            self.seconds += time.perf_counter() - began
+            bar.set_postfix(
+                epoch=(learner.step - 1) // self.examples.epoch_steps + 1, loss=f"{loss:.3f}", refresh=False
             )
-        return state
+            bar.update()
+            if learner.step % (settings.validation_steps or self.examples.epoch_steps) == 0:
+                self._validate()
+            if learner.step % settings.checkpoint_steps == 0:
+                self._save()
+        self.team.share(None)
+        self._validate()
+        self._save()
+        if history := self.validator.history:
+            before = f"{history[0]['bleu']:.2f} before, " if self.recipe.model.start else ""
+            best = max(reversed(history), key=lambda entry: entry["bleu"])
+            self.say(f"Dev BLEU: {before}{best['bleu']:.2f} at step {best['step']:,}, which the run keeps.")
 
-    def _profile(self) -> Profile:
-        recipe, data = self.recipe, self.recipe.data
-        directions = [(data.source, data.target), (data.target, data.source)][: 1 + data.both_directions]
-        return Profile(
+    def _by_direction(self, pairs: list[Pair]) -> list[list[Pair]]:
+        data = self.recipe.data
+        sides = [pairs, [pair[::-1] for pair in pairs]][: len(data.directions)]
+        if self.teacher:
+            sides = [
+                taught(self.teacher, [source for source, _ in side if source], languages)
+                for side, languages in zip(sides, data.directions, strict=True)
+            ]
+        return [augment(side, data, self.recipe.training.seed) for side in sides]
+
+    def _encoded(self, sides: list[list[Pair]]) -> list[Example]:
+        directions = zip(sides, self.recipe.data.directions, strict=False)
+        return [example for pairs, languages in directions for example in self.encoder.examples(pairs, languages)]
+
+    def _validate(self) -> None:
+        step, history = self.learner.step, self.validator.history
+        if self.dev and not (history and history[-1]["step"] == step):
+            loss = self.learner.mean_loss(self.dev)
+            score = self.validator.validate(self._checkpoint(), step=step, minutes=self.seconds / 60, loss=loss)
+            self.say(f"Step {step:,}: dev loss {loss:.3f}, BLEU {score:.2f}")
+
+    def _save(self) -> None:
+        latest = self._checkpoint()
+        start = msgspec.to_builtins([self.start.architecture, self.start.profile]), self.start.vocabulary
+        state = {"start": start, "learner": self.learner.state(), "validator": self.validator.state()}
+        save_state(self.folder, self.recipe, self.corpus.digest, state | {"seconds": self.seconds})
+        replace(latest, weights=self.validator.best or latest.weights).save(self.folder)
+        if self.validator.history:
+            save_curve(self.validator.history, self.folder / CURVE_NAME)
+
+    def _checkpoint(self) -> Checkpoint:
+        recipe, old, lengths = self.recipe, self.start.profile, self.examples.source_lengths
+        # Past the lengths that it has often seen, a model drops clauses.
+        common = np.quantile(list(lengths), 0.999, method="inverted_cdf", weights=list(lengths.values()))
+        profile = msgspec.structs.replace(
+            old,
             name=recipe.name,
-            origin=f"sokuyaku train, {self.learner.step:,} steps",
-            licence=recipe.licence,
-            credit=recipe.credit,
-            vocabulary=JsonVocabulary(file=_TOKENIZER_NAME),
-            end_id=END_ID,
-            unknown_id=None,
-            sources={source: Markers(after=(END_ID,)) for source, _ in directions},
-            targets={target: Markers(start=(self.subwords.start_id(target),)) for _, target in directions},
-            # Past the lengths that it has often seen, a model drops clauses.
-            max_source_tokens=max(8, int(np.quantile([len(example.source) for example in self.examples], 0.999))),
+            origin=f"{old.origin}, then fine-tuned" if old.origin else "sokuyaku train",
+            licence=recipe.licence or old.licence,
+            credit=f"{old.credit} {recipe.credit}".strip(),
+            max_source_tokens=max(old.max_source_tokens, int(common)),
             beam=recipe.decoding.beam,
             length_penalty=recipe.decoding.length_penalty,
         )
+        return replace(self.start, profile=profile, weights=self.learner.weights())
+
+
+def _saved_start(state: dict[str, Any]) -> Checkpoint:
+    description, vocabulary = state["start"]
+    network, profile = msgspec.convert(description, tuple[Network, Profile])
+    weights = {name: tensor.numpy() for name, tensor in state["learner"]["weights"].items()}
+    return Checkpoint(network, profile, weights, vocabulary)
+
+
+def _after(first: list[list[Pair]], rest: Iterator[list[list[Pair]]]) -> Iterator[list[list[Pair]]]:
+    yield first
+    first.clear()  # so that one window is held at a time
+    yield from rest

@@ -6,7 +6,7 @@ import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
 
-from sokuyaku_export.architecture import Architecture
+from sokuyaku_export.architecture import Network
 from sokuyaku_export.graphs.builder import CONTRIB, Builder, Operand, Value
 from sokuyaku_export.graphs.products import Rows, multiply, prepare
 from sokuyaku_export.weights_file import SCALE_SUFFIX
@@ -22,11 +22,11 @@ def output_table(weights: Container[str]) -> str:
     return next(name for name in ("output.weight", "target_embedding.weight", "embedding.weight") if name in weights)
 
 
-def ban(architecture: Architecture, size: int) -> NDArray[np.float32]:
+def ban(architecture: Network, size: int) -> NDArray[np.float32]:
     return np.where(np.isin(np.arange(size), architecture.banned_ids), _IMPOSSIBLE, 0).astype(np.float32)
 
 
-def best_candidates(graph: Builder, architecture: Architecture, x: Value, count: Value) -> tuple[Value, Value]:
+def best_candidates(graph: Builder, architecture: Network, x: Value, count: Value) -> tuple[Value, Value]:
     """The `count` best tokens' log probabilities and ids, each [rows, count], best first."""
     table = output_table(graph.tensors)
     size = graph.weight_shape(table)[0]

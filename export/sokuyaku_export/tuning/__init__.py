@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sokuyaku.bundle import Bundle
+from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.graphs.candidates import PREVIEWED, ban, output_table
 from sokuyaku_export.graphs.scales import Scales
@@ -26,7 +27,7 @@ def tune(checkpoint: Checkpoint, write_for_watching: Callable[[Checkpoint], Bund
     def watch(sentences: int) -> Observations:
         return observe(write_for_watching(checkpoint), len(checkpoint.weights["embedding.weight"]), sentences)
 
-    if not checkpoint.architecture.equalised:
+    if isinstance(checkpoint.architecture, Architecture) and not checkpoint.architecture.equalised:
         checkpoint = equalise(checkpoint, watch(96))
     seen, weights = watch(384), dict(checkpoint.weights)
     scales = Scales(state_peaks(seen), input_ranges(seen))

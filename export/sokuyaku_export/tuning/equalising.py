@@ -10,6 +10,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
+from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.tuning.observing import Observations
 
@@ -38,6 +39,7 @@ def equalise(checkpoint: Checkpoint, seen: Observations) -> Checkpoint:
 def _sites(checkpoint: Checkpoint) -> Iterator[tuple[str, str, list[str]]]:
     """Each activation that can be rescaled, the weights that make it, and those that read it."""
     architecture = checkpoint.architecture
+    assert isinstance(architecture, Architecture)
     modules = sorted({name.rpartition(".")[0] for name in checkpoint.weights})
     for sublayer in [module.removesuffix(".output") for module in modules if module.endswith(".output")]:
         # After a post-norm the activation is also the residual stream, which must keep its size.

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.search import Hypothesis, Search, search
 from sokuyaku.engine.session import Array, Session
@@ -39,6 +41,13 @@ def plan_batches(lengths: Sequence[int], beam: int, workers: int) -> list[list[i
     return batches
 
 
+def _diagonal(steps: int, positions: int) -> Array:
+    """For a model that does not show its attention: as if the words kept their order."""
+    distances = np.linspace(0, 1, steps)[:, None] - np.linspace(0, 1, positions)
+    weights: Array = np.exp(-np.abs(distances) * positions)[None, None]
+    return weights
+
+
 class Engine:
     """Holds a bundle's sessions, each loaded on first use."""
 
@@ -63,7 +72,7 @@ class Engine:
                 self._steppers[workers] = load_stepper(self._bundle, self._threads // workers)
             return self._steppers[workers]
 
-    def inspector(self) -> Session:
+    def inspector(self) -> Session | None:
         with self._loading:
             self._inspector = self._inspector or load_inspector(self._bundle)
             return self._inspector
@@ -88,7 +97,9 @@ class Crew:
         """`reduce` of the attention as the decoder reads each target: [layers, heads, its tokens, the source's]."""
 
         def run(batch: list[int]) -> list[Array]:
-            stepper = self.engine.stepper(self.workers)
+            stepper, inspector = self.engine.stepper(self.workers), self.engine.inspector()
+            if not inspector:
+                return [reduce(_diagonal(len(targets[index]), len(sources[index]))) for index in batch]
             members = [sources[index] for index in batch]
             memory = allocate(stepper.memory, len(batch), max(map(len, members)))
             lengths = stepper.encode(members, memory)
@@ -96,7 +107,7 @@ class Crew:
                 memory[:, slot, :, length:] = 0  # or it could be NaN, which no mask hides
             inputs = dict(zip(stepper.memory.inputs, memory, strict=True))
             inputs |= {"tokens": padded([targets[index] for index in batch]), "source_lengths": lengths}
-            (attention,) = self.engine.inspector().run(["attention"], inputs)
+            (attention,) = inspector.run(["attention"], inputs)
             return [
                 reduce(weights[:, :, : len(targets[index]), : len(sources[index])])
                 for weights, index in zip(attention, batch, strict=True)

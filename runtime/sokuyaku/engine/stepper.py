@@ -58,7 +58,9 @@ def load_stepper(bundle: Bundle, threads: int) -> Stepper:
     return Stepper(encoder, step, graphs.memory, graphs.cache)
 
 
-def load_inspector(bundle: Bundle) -> Session:
+def load_inspector(bundle: Bundle) -> Session | None:
+    if not bundle.manifest.inspect:
+        return None
     unsigned = int8_saturates(bundle.folder / bundle.manifest.fused.saturation_probe)
     return Session(bundle.folder / bundle.manifest.inspect, 1, unsigned)
 

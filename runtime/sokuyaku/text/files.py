@@ -8,6 +8,7 @@ import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sokuyaku.errors import InputError, OptionError
@@ -18,10 +19,10 @@ _CHUNK_BYTES = 1 << 18
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 _DECLARED = re.compile(rb"charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _HEADER_BYTES = 4096
-_UNPACKERS: dict[str, Callable[[bytes], bytes]] = {
-    ".bz2": bz2.decompress,
-    ".gz": gzip.decompress,
-    ".xz": lzma.decompress,
+_UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
+    ".bz2": bz2.BZ2File,
+    ".gz": gzip.GzipFile,
+    ".xz": lzma.LZMAFile,
 }
 
 
@@ -61,13 +62,25 @@ def decode_text(data: bytes, name: str, encoding: str | None = None, declares: b
         raise InputError(f"{name} is not {encoding} at line {line:,}; name its encoding with --encoding.") from cause
 
 
+def unpacked_suffix(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path).suffix.lower()
+
+
+@contextmanager
+def open_unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
+    try:
+        with _UNPACKERS.get(path.suffix.lower(), io.FileIO)(path) as stream:
+            # A full first block, from which to detect the encoding.
+            yield io.BufferedReader(stream, _CHUNK_BYTES)
+    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as cause:
+        raise InputError(f"{path} cannot be read: {getattr(cause, 'strerror', None) or cause}.") from cause
+
+
 def read_text(path: Path) -> str:
     """The file's text, unpacked, with every line end as a line feed."""
-    try:
-        data = _UNPACKERS.get(path.suffix.lower(), bytes)(path.read_bytes())
+    with open_unpacked(path) as stream:
+        data = stream.read()
         return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data, str(path))).read()
-    except (OSError, EOFError, ValueError, lzma.LZMAError, zlib.error) as cause:
-        raise InputError(f"{path} cannot be read: {getattr(cause, 'strerror', None) or cause}.") from cause
 
 
 def read_aligned(first: Path, second: Path) -> list[tuple[str, str]]:

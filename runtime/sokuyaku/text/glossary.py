@@ -11,17 +11,11 @@ from typing import Self
 
 from sokuyaku.errors import InputError, OptionError
 from sokuyaku.text.files import read_text
+from sokuyaku.text.headings import TITLE_ROWS, find_header
 from sokuyaku.text.rewriting import Edit
 from sokuyaku.text.scripts import is_inside_word
 from sokuyaku.text.spelling import plain_spelling
 
-_HEADINGS = {
-    "source": "source|source term|term|from|original|用語|原文|原語",
-    "target": "target|target term|translation|to|訳|訳語|訳文",
-    "ja": "ja|jp|jpn|ja[-_]jp|japanese|日本語",
-    "en": "en|eng|en[-_]..|english|英語",
-}
-_TITLE_ROWS = 10
 _Row = tuple[int, list[str]]  # with its line
 
 
@@ -106,18 +100,8 @@ def _find_columns(
 ) -> tuple[list[_Row], int, int]:
     """The rows under the header, if there is one, and the columns of the terms and their translations."""
 
-    def column(cells: list[str], name: str | None) -> int | None:
-        heading = name and _HEADINGS.get(name, re.escape(name))
-        return next((at for at, cell in enumerate(cells) if heading and re.fullmatch(heading, cell.lower())), None)
-
-    # Without a known source, as under --from auto, the terms are in the one other language.
-    others = [name for name in ("ja", "en") if name != target]
-    namings = [("source", "target"), *((name, target or "en") for name in ([source] if source else others))]
-    for index, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
-        for names in namings:
-            first, second = (column(cells, name) for name in names)
-            if first is not None and second is not None:
-                return rows[index + 1 :], first, second
+    if header := find_header([cells for _, cells in rows[:TITLE_ROWS]], source, target):
+        return rows[header[0] :], header[1], header[2]
     for line, cells in rows:
         if any(cells[2:]):
             raise InputError(

@@ -1,5 +1,7 @@
 """The Transformer (Vaswani et al., 2017). Parameter names are the checkpoint's names."""
 
+from collections.abc import Mapping
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -117,7 +119,7 @@ class Stack(nn.Module):
 
 
 class Transformer(nn.Module):
-    """One embedding table serves the source, the target and the output layer."""
+    """One embedding table serves the source, the target and the output layer, unless it is untied."""
 
     def __init__(
         self,
@@ -132,6 +134,9 @@ class Transformer(nn.Module):
         self.architecture = architecture
         self.padding_id = padding_id
         self.embedding = nn.Embedding(vocabulary_size, architecture.width)
+        self.target_embedding: nn.Embedding | None = None
+        self.output: nn.Embedding | None = None
+        self.output_bias: nn.Parameter | None = None
         self.dropout = nn.Dropout(embedding_dropout)
         self.encoder, self.decoder = (
             Stack(architecture, [Layer(architecture, feed_forward, dropout, reads_source) for _ in range(depth)])
@@ -147,10 +152,22 @@ class Transformer(nn.Module):
                 nn.init.zeros_(module.output.weight)
                 nn.init.zeros_(module.output.bias)
 
-    def embed(self, ids: Tensor) -> Tensor:
+    def make_room(self, rows: Mapping[str, int]) -> None:
+        """Take on a checkpoint's sizes, further tables and bias. `rows` gives the length of each of its weights."""
+        for name, layer in self.named_modules():
+            if isinstance(layer, Layer):
+                inner_width = rows[f"{name}.feed_forward.input.weight"]
+                layer.feed_forward = FeedForward(self.architecture, inner_width, layer.feed_forward.dropout.p)
+        for name in "target_embedding", "output":
+            if f"{name}.weight" in rows:
+                setattr(self, name, nn.Embedding(rows[f"{name}.weight"], self.architecture.width))
+        if "output.bias" in rows:
+            self.output_bias = nn.Parameter(torch.zeros(rows["output.bias"]))
+
+    def embed(self, table: nn.Embedding, ids: Tensor) -> Tensor:
         frequencies, phases = (torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture))
         positions = torch.sin(torch.arange(ids.shape[1], device=ids.device)[:, None] * frequencies + phases)
-        x: Tensor = self.dropout(self.embedding(ids) * self.architecture.embedding_scale + positions)
+        x: Tensor = self.dropout(table(ids.clamp(min=0)) * self.architecture.embedding_scale + positions)
         return x
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
@@ -158,5 +175,7 @@ class Transformer(nn.Module):
         length = target.shape[1]
         padding = torch.where(source == self.padding_id, -torch.inf, 0.0)[:, None, None, :]
         future = torch.full((length, length), -torch.inf, device=target.device).triu(1)
-        memory = self.encoder(self.embed(source), padding)
-        return functional.linear(self.decoder(self.embed(target), future, memory, padding), self.embedding.weight)
+        memory = self.encoder(self.embed(self.embedding, source), padding)
+        table = self.target_embedding or self.embedding
+        x = self.decoder(self.embed(table, target), future, memory, padding)
+        return functional.linear(x, (self.output or table).weight, self.output_bias)

@@ -1,0 +1,107 @@
+"""Streams sentence pairs from corpora as people have them: two aligned files, TSV, CSV or TMX, packed or not."""
+
+import csv
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from sokuyaku.errors import InputError
+from sokuyaku.text.files import open_unpacked, stream_lines, unpacked_suffix
+from sokuyaku.text.headings import TITLE_ROWS, find_header
+
+Pair = tuple[str, str]
+Languages = tuple[str, str]
+
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut"}  # TMX's wrappers for another format's markup
+_SPREADSHEET_QUOTES = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+
+
+def read_pairs(paths: Sequence[Path], languages: Languages, columns: tuple[int, int] | None) -> Iterator[Pair]:
+    """One table, or two aligned files. A lone text file gives sentences without translations."""
+    suffix = unpacked_suffix(paths[0])
+    if len(paths) == 2:
+        pairs = _aligned(*paths)
+    elif suffix == ".tmx":
+        pairs = _tmx(paths[0], languages)
+    elif suffix in (".tsv", ".csv"):
+        pairs = _table(paths[0], languages, columns)
+    else:
+        pairs = ((line, "") for line in _lines(paths[0]))
+    return ((" ".join(source.split()), " ".join(target.split())) for source, target in pairs)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    with open_unpacked(path) as stream:
+        yield from chain.from_iterable(stream_lines(stream, str(path)))
+
+
+def _aligned(first: Path, second: Path) -> Iterator[Pair]:
+    counts = [0, 0]  # up to the last line with any text
+    ended = False
+    for number, lines in enumerate(zip_longest(_lines(first), _lines(second)), 1):
+        counts = [number if line and line.strip() else count for line, count in zip(lines, counts, strict=True)]
+        if None not in lines:
+            yield lines
+        ended |= None in lines and number in counts
+    if ended:
+        raise InputError(
+            f"{first} has {counts[0]:,} lines but {second} has {counts[1]:,}; "
+            "each line must have its translation on the same line of the other file."
+        )
+
+
+def _table(path: Path, languages: Languages, columns: tuple[int, int] | None) -> Iterator[Pair]:
+    rows = _rows(path)
+    top = list(islice(rows, TITLE_ROWS))
+    if header := find_header(top, *languages):
+        skipped, first, second = header
+    else:
+        skipped, first, second = 0, *(number - 1 for number in columns or (1, 2))
+    for number, cells in islice(enumerate(chain(top, rows), 1), skipped, None):
+        if not header and not columns and any(cells[2:]):
+            raise InputError(f"Row {number:,} of {path} has over two cells; say which to use, as in columns = [1, 2].")
+        source, target = (cells[at] if at < len(cells) else "" for at in (first, second))
+        yield source, target
+
+
+def _rows(path: Path) -> Iterator[list[str]]:
+    lines = _lines(path)
+    if unpacked_suffix(path) == ".tsv":
+        # Quotation marks are a corpus's own, unless they are doubled, as only a spreadsheet does.
+        for line in lines:
+            cells = [(cell, _SPREADSHEET_QUOTES.fullmatch(cell)) for cell in line.split("\t")]
+            yield [quoted[1].replace('""', '"') if quoted else cell for cell, quoted in cells]
+        return
+    top = list(islice(lines, 100))
+    separator = max(",;\t", key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark)))
+    reader = csv.reader((line + "\n" for line in chain(top, lines)), delimiter=separator, strict=True)
+    try:
+        yield from reader
+    except csv.Error as cause:
+        raise InputError(f"Line {reader.line_num:,} of {path} has a stray quote: {cause}.") from cause
+
+
+def _tmx(path: Path, languages: Languages) -> Iterator[Pair]:
+    with open_unpacked(path) as stream:
+        try:
+            for event, element in ElementTree.iterparse(stream, ("start", "end")):
+                if event == "start" and element.tag in ("tmx", "body"):
+                    body = element
+                elif event == "end" and element.tag == "tu":
+                    texts = {
+                        re.split("[-_]", variant.get(_LANGUAGE, variant.get("lang", "")).lower())[0]: _words(segment)
+                        for variant in element.iterfind("tuv")
+                        for segment in variant.iterfind("seg")
+                    }
+                    yield texts.get(languages[0], ""), texts.get(languages[1], "")
+                    body.clear()
+        except (ElementTree.ParseError, ValueError, NameError, RecursionError) as cause:
+            raise InputError(f"{path} is not valid TMX: {cause}.") from cause
+
+
+def _words(element: ElementTree.Element) -> str:
+    inner = (("" if child.tag in _NATIVE_CODE else _words(child)) + (child.tail or "") for child in element)
+    return (element.text or "") + "".join(inner)

@@ -1,0 +1,45 @@
+"""From a window of clean pairs to examples: altered, translated by a teacher if there is one, and tokenized."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sokuyaku import Translator
+from sokuyaku.bundle import JsonVocabulary, Profile
+from sokuyaku.text.tokenizer import Direction, load_tokenizer
+from sokuyaku_train.corpus_files import Languages, Pair
+from sokuyaku_train.examples import Example
+from sokuyaku_train.vocabulary import Subwords
+
+
+class Encoder:
+    def __init__(self, profile: Profile, files: dict[str, bytes], max_tokens: int) -> None:
+        self._profile, self._most = profile, max_tokens
+        self.over_long = 0
+        with TemporaryDirectory() as folder:
+            for name, content in files.items():
+                Path(folder, name).write_bytes(content)
+            self._tokenizer = load_tokenizer(Path(folder), profile)
+        own = isinstance(profile.vocabulary, JsonVocabulary) and files[profile.vocabulary.file]
+        self._subwords = Subwords.from_json(own.decode()) if own else None
+
+    def examples(self, pairs: Sequence[Pair], languages: Languages) -> Iterator[Example]:
+        direction = Direction.join(self._profile, self._tokenizer, *languages)
+        sides = (self._encode([pair[side] for pair in pairs], as_target=bool(side)) for side in (0, 1))
+        for source, target in zip(*sides, strict=True):
+            if source and target and max(len(source), len(target)) <= self._most:
+                yield Example(direction.wrap(source), [*direction.start, *target, self._profile.end_id])
+            else:
+                self.over_long += 1
+
+    def _encode(self, texts: list[str], as_target: bool) -> list[list[int]]:
+        if self._subwords:
+            return self._subwords.encode(texts, as_target)
+        return [self._tokenizer.locate(text, as_target)[0] for text in texts]
+
+
+def taught(teacher: str, sources: Sequence[str], languages: Languages) -> list[Pair]:
+    """The teacher's translations, which a small model learns more easily than people's. Doubtful ones are left out."""
+    with Translator(teacher, source=languages[0], target=languages[1]) as translator:
+        results = translator.translate_batch(sources, split=False)
+    return [(source, result.text) for source, result in zip(sources, results, strict=True) if not result.warnings]

@@ -1,0 +1,47 @@
+"""Several processes under torchrun. The first holds the corpus and the run, and sends the others each batch."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+import torch
+from torch import distributed
+
+from sokuyaku.errors import TrainingError
+
+T = TypeVar("T")
+_PATIENCE = timedelta(days=2)  # the others wait while the first prepares the corpus or validates
+
+
+@dataclass(frozen=True)
+class Team:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    def share(self, value: T) -> T:
+        """The first process's value, in every process."""
+        box = [value]
+        if self.size > 1:
+            distributed.broadcast_object_list(box)
+        return box[0]
+
+
+@contextmanager
+def joining_team(device: str) -> Iterator[Team]:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise TrainingError("This torch finds no CUDA device; install a CUDA build of it, or use --device cpu.")
+    chosen = torch.device("cpu")
+    if device != "cpu" and torch.cuda.is_available():
+        torch.cuda.set_device(chosen := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield Team(chosen)
+        return
+    distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo", timeout=_PATIENCE)
+    try:
+        yield Team(chosen, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
