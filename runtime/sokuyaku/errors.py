@@ -20,8 +20,20 @@ class OptionError(SokuyakuError, ValueError):
     """An argument is out of range or of the wrong type."""
 
 
+class DeviceError(SokuyakuError):
+    """CUDA was asked for, and cannot be used."""
+
+
+class CancelledError(SokuyakuError):
+    """The call's `cancel` event was set."""
+
+
 class InputError(SokuyakuError):
     """A text or a text file cannot be read."""
+
+
+class UnknownWordError(SokuyakuError, LookupError):
+    """A word has no vector."""
 
 
 class OutputError(SokuyakuError):

@@ -30,13 +30,18 @@ class Team:
         return box[0]
 
 
-@contextmanager
-def joining_team(device: str) -> Iterator[Team]:
+def choose_device(device: str) -> torch.device:
     if device == "cuda" and not torch.cuda.is_available():
         raise TrainingError("This torch finds no CUDA device; install a CUDA build of it, or use --device cpu.")
-    chosen = torch.device("cpu")
-    if device != "cpu" and torch.cuda.is_available():
-        torch.cuda.set_device(chosen := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+    if device == "cpu" or not torch.cuda.is_available():
+        return torch.device("cpu")
+    torch.cuda.set_device(chosen := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
+    return chosen
+
+
+@contextmanager
+def joining_team(device: str) -> Iterator[Team]:
+    chosen = choose_device(device)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team(chosen)
         return

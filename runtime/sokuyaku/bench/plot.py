@@ -2,30 +2,16 @@
 
 from pathlib import Path
 
-import matplotlib
-import matplotlib_fontja  # noqa: F401  (a font for Japanese model names)
-from matplotlib.backend_bases import FigureCanvasBase
-from matplotlib.figure import Figure
-
-from sokuyaku.atomic import staged
 from sokuyaku.bench.figures import Budget, latencies, percentile
 from sokuyaku.bench.records import Report
-from sokuyaku.errors import OptionError
+from sokuyaku.plotting import drawing
 
 _MARKERS = "osD^vP*X"
 
 
-def plot_format(path: Path) -> str:
-    if (kind := path.suffix.lower().removeprefix(".")) not in FigureCanvasBase.get_supported_filetypes():
-        raise OptionError(f"A plot cannot be saved as {path.name}; end the name in .png, .svg or .pdf.")
-    return kind
-
-
 def save_plot(report: Report, budget: Budget | None, path: Path) -> None:
     rank = budget.rank if budget else 95
-    # A dollar sign in a model's name is not mathematics.
-    with matplotlib.rc_context({"text.parse_math": False}):
-        figure = Figure(figsize=(9, 4.5), layout="constrained")
+    with drawing(path, (9, 4.5)) as figure:
         axes = figure.subplots()
         for index, measurement in enumerate(report.measurements):
             assert measurement.chrf is not None
@@ -39,5 +25,3 @@ def save_plot(report: Report, budget: Budget | None, path: Path) -> None:
         axes.set(xlabel=f"p{rank:g} latency (ms)", ylabel="chrF", title=f"{report.source}-{report.target}")
         axes.grid(alpha=0.3)
         figure.legend(loc="outside right upper", fontsize="small")
-        with staged(path) as temporary:
-            figure.savefig(temporary, format=plot_format(path), dpi=130)

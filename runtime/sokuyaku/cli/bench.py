@@ -69,7 +69,8 @@ def bench_command(
         if not reference:
             raise OptionError("--plot shows quality, so it needs --source and --reference.")
         with needing_extra("--plot", "plot"):
-            from sokuyaku.bench.plot import plot_format, save_plot
+            from sokuyaku.bench.plot import save_plot
+            from sokuyaku.plotting import plot_format
         plot_format(plot)
 
     waiting = tqdm(settings, unit=" settings", leave=False, disable=None)

@@ -98,26 +98,35 @@ def read_aligned(first: Path, second: Path) -> list[tuple[str, str]]:
     return [(one.strip(), other.strip()) for one, other in zip(left, right, strict=True)]
 
 
-def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[list[str]]:
-    """Yield the lines that have arrived: one at a time from a person, thousands from a file."""
+def stream_text(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[str]:
+    """Yield the text as it arrives, with every line end as a line feed."""
     chunk = stream.read1(_CHUNK_BYTES)
     encoding = encoding or detect_encoding(chunk, name)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    pending, count = "", 0
+    line = 1
     while True:
         try:
-            *lines, pending = (pending + decoder.decode(chunk, final=not chunk)).split("\n")
+            text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as cause:
             raise InputError(
-                f"{name} is not {encoding} somewhere from line {count + 1:,} on; name its encoding with --encoding."
+                f"{name} is not {encoding} somewhere from line {line:,} on; save it as UTF-8, or use --encoding."
             ) from cause
-        if pending and not chunk:
-            lines.append(pending)
-        if lines:
-            yield lines
+        yield text
         if not chunk:
             return
+        line += text.count("\n")
+        chunk = stream.read1(_CHUNK_BYTES)
+
+
+def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[list[str]]:
+    """Yield the lines that have arrived: one at a time from a person, thousands from a file."""
+    pending, count = "", 0
+    for text in stream_text(stream, name, encoding):
+        *lines, pending = (pending + text).split("\n")
+        if lines:
+            yield lines
         count += len(lines)
         if len(pending) > MAX_CHARACTERS:
             raise InputError(f"Line {count + 1:,} of {name} has over {MAX_CHARACTERS:,} characters; break it up.")
-        chunk = stream.read1(_CHUNK_BYTES)
+    if pending:
+        yield [pending]

@@ -27,6 +27,9 @@ _SPACED_LETTER = deferred(f"[^\\W{UNSPACED}]")
 PHRASE_END = deferred(f"(?<=[ぁ-ん])(?=[{HAN}ァ-ヶA-Z「])|(?<=[、。！？])(?=[^\\W_])")
 _WORD_END = deferred(rf"(?<=\S)(?=\s)|{PHRASE_END.pattern}")
 _NEAR = 40
+# A particle that runs on into the next word.
+_UNSPACED_RUN = deferred(rf"(?<!\S)(?=\S*?(?:[ぁ-ん][{HAN}ァ-ヶ、。]|[ぁ-ん]{{7}}))\S+")
+_SAMPLE = 100_000
 
 
 def has_letter(text: str) -> bool:
@@ -40,6 +43,11 @@ def letters_of(language: str) -> re.Pattern[str]:
 
 def is_spaced(language: str) -> bool:
     return language.partition("_")[0] not in _UNSPACED_LANGUAGES
+
+
+def is_unspaced_text(text: str) -> bool:
+    """Whether it is largely Japanese that nobody has cut into words."""
+    return 4 * sum(map(len, _UNSPACED_RUN.findall(text[:_SAMPLE]))) > len(text[:_SAMPLE])
 
 
 def is_inside_word(text: str, offset: int) -> bool:

@@ -1,0 +1,87 @@
+"""What both methods share: two tables, steps of many words at once, and negative samples. There is no autograd."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from sokuyaku.vectors import NOISE_POWER
+from sokuyaku.vectors.folder import Matrix
+from sokuyaku_train.word2vec.corpus import Ids
+from sokuyaku_train.word2vec.settings import Settings
+
+_STEP_WORDS = 1024
+_LEAST_STEPS = 10_000
+_NOISE_TABLE = 1 << 22
+_SLOTS = 8192  # in which a step's words are counted; sharing one only makes a word more careful
+
+
+class Model:
+    """The text is cut into chunks, which are shuffled. A window does not reach over a chunk's edge."""
+
+    def __init__(self, counts: Ids, settings: Settings, device: torch.device, chunk: int) -> None:
+        self.settings, self.device, self.chunk = settings, device, chunk
+        # A small corpus needs small steps, to take enough of them.
+        self.chunks_a_step = max(1, min(_STEP_WORDS, int(counts.sum()) * settings.epochs // _LEAST_STEPS) // chunk)
+        self.shared = max(16, settings.negative)  # negative samples for each group of words
+        # The most that one step's rates may add up to for a word. Twice this diverges on a text of very few words.
+        self._most_pull = 0.5 * min(1.0, 5 / settings.negative) ** 0.65
+        first = np.random.default_rng(settings.seed).random((len(counts), settings.dim), np.float32)
+        self.inputs = torch.from_numpy(first).mul_(2).sub_(1).div_(settings.dim).to(device)
+        self.outputs = torch.zeros_like(self.inputs)
+        ends = np.cumsum(counts**NOISE_POWER)
+        ends *= max(_NOISE_TABLE, 16 * len(counts)) / ends[-1]
+        self._noise = np.repeat(np.arange(len(counts), dtype=np.int32), np.diff(ends.astype(int), prepend=0))
+
+    def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[NDArray[Any]]:
+        """`step`'s arguments for many steps. These and they have a row for each chunk."""
+        raise NotImplementedError
+
+    def step(self, *columns: Tensor) -> None:
+        raise NotImplementedError
+
+    def learn(
+        self, ids: Ids, lines: Ids, span: tuple[float, float], random: np.random.Generator, stopped: threading.Event
+    ) -> None:
+        """`span` is the share of the run that is done before and after these words."""
+        # Padding in front moves the chunks' edges from epoch to epoch. Each pad is alone on its line.
+        front = int(random.integers(self.chunk))
+        back = -(len(ids) + front) % self.chunk
+        ids = np.pad(ids, (front, back)).reshape(-1, self.chunk)
+        lines = np.concatenate([np.arange(-front, 0), lines, np.arange(-back, 0) - front]).reshape(-1, self.chunk)
+        order = random.permutation(len(ids))
+        rates = self.settings.first_rate * (1 - np.linspace(*span, len(ids), endpoint=False, dtype=np.float32)[:, None])
+        columns = self.columns(ids[order], lines[order], rates, random) if len(ids) else []
+        steps = (torch.split(torch.from_numpy(column).to(self.device), self.chunks_a_step) for column in columns)
+        for arguments in zip(*steps, strict=True):
+            if not stopped.is_set():
+                self.step(*arguments)
+
+    def with_noise(self, ids: Ids, groups: int, random: np.random.Generator) -> Ids:
+        """Each chunk's words, then the negative samples for that many groups of them."""
+        noise = self._noise.take(random.integers(len(self._noise), size=(len(ids), groups * self.shared)))
+        return np.concatenate([ids, noise], axis=1)
+
+    def calmed(self, rates: Matrix, ids: Ids, pull: float) -> Matrix:
+        """A rate for each id, where a word's update is the sum of `pull` of word2vec's, and noise adds up to as much.
+
+        A word that a step holds many times would overshoot at the full rate, and diverge.
+        """
+        slots = (ids & (_SLOTS - 1)) + np.arange(len(ids))[:, None] // self.chunks_a_step * _SLOTS
+        pulls = np.full(ids.shape, pull, float)
+        pulls[:, self.chunk :] *= self.chunk / max(1, ids.shape[1] - self.chunk)
+        return np.minimum(
+            rates, self._most_pull / np.bincount(slots.ravel(), pulls.ravel()).take(slots), dtype=np.float32
+        )
+
+
+def rows_of(table: Tensor, ids: Tensor) -> Tensor:
+    return table.index_select(0, ids.flatten()).view(*ids.shape, -1)
+
+
+def add_rows(table: Tensor, ids: Tensor, rows: Tensor) -> None:
+    table.index_add_(0, ids.flatten(), rows.view(-1, table.shape[1]))
