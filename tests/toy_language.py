@@ -13,7 +13,7 @@ def pairs(count, seed, longest=6, shortest=1):
     return [(" ".join(ENGLISH[n] for n in row), " ".join(JAPANESE[n] for n in reversed(row))) for row in numbers]
 
 
-def write_recipe(folder, count=2000, epochs=1, training="", model="", data=""):
+def write_recipe(folder, count=2000, epochs=1, training="", model="", data="", vocabulary=""):
     english, japanese = zip(*pairs(count, seed=0, longest=4), strict=True)
     (folder / "train.en").write_text("\n".join(english) + "\n", encoding="utf-8")
     (folder / "train.ja").write_text("\n".join(japanese) + "\n", encoding="utf-8")
@@ -26,6 +26,7 @@ train = ["train.en", "train.ja"]
 {data}
 [vocabulary]
 size = 500
+{vocabulary}
 [model]
 width = 64
 heads = 4

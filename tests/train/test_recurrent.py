@@ -33,7 +33,8 @@ def test_cached_graphs_match_torch_at_every_step(cell, attention, reverse, tmp_p
         padded = torch.nn.functional.pad(source, (0, 3), value=PADDING)
         return model(padded, target)[:, -1].log_softmax(-1)
 
-    assert largest_gap(tmp_path / "out", reference, [8, 1, 5], 2, 11, range(SIZE), range(SIZE), SIZE) < 1e-3
+    for device in "cpu", "portable":
+        assert largest_gap(tmp_path / "out", reference, [8, 1, 5], 2, 11, range(SIZE), range(SIZE), SIZE, device) < 1e-3
 
 
 @pytest.mark.parametrize(("cell", "attention"), [("lstm", "luong"), ("gru", "bahdanau")])
@@ -48,3 +49,6 @@ def test_an_rnn_learns_and_translates_in_int8(cell, attention, cli, tmp_path):
     results = translator.translate_batch(english)
     assert sum(result.text == expected for result, expected in zip(results, japanese, strict=True)) >= 90
     assert translator.translate("one <b>two</b> three").text == "さん <b>に</b> いち"
+    explanation = translator.explain("one two three")
+    assert explanation.cross_attention.shape == (1, 1, len(explanation.target_ids), len(explanation.source_ids))
+    assert explanation.encoder_attention is explanation.positions is None

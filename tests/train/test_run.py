@@ -53,7 +53,7 @@ def test_a_run_does_not_resume_with_another_recipe_or_corpus(cli, refusal, tmp_p
         ("heads = 4", "heads = 5", "8 times `heads`"),
         ("heads = 4", 'heads = "4"', "model.heads"),
         ("heads = 4", 'architecture = "mamba"', "mamba"),
-        ("heads = 4", "heads 4", "line 11"),
+        ("heads = 4", "heads 4", "line 12"),
         ("size = 500", "size = 100", "vocabulary of 100"),
         ('"train.ja"', '"absent.ja"', "absent.ja"),
     ],

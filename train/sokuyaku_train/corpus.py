@@ -25,7 +25,7 @@ class Corpus:
     def __init__(self, data: Data, folder: Path, hold_out: bool) -> None:
         self._data, self._folder = data, folder
         self.dropped = Counter[str]()
-        self.dev = [pair for pair in self._read(data.dev) if all(pair)]
+        self.dev = [pair for pair in self.read(data.dev) if all(pair)]
         if data.dev and not self.dev:
             raise TrainingError(f"The dev set has no {data.source}-{data.target} pair.")
         # An empty name makes a database in a temporary file. Its key shuffles the pairs, and finds duplicates.
@@ -50,15 +50,15 @@ class Corpus:
         dropped = ", ".join(f"{count:,} {reason}" for reason, count in self.dropped.items() if count)
         return f"{self.size:,} pairs; dropped {dropped or 'none'}"
 
-    def _read(self, files: Files | None) -> Iterator[Pair]:
+    def read(self, files: Files | None) -> Iterator[Pair]:
         data = self._data
         for names in file_groups(files):
             paths = [locate(name, self._folder, data.downloads) for name in names]
             yield from read_pairs(paths, (data.source, data.target), data.columns)
 
     def _cleaned(self) -> Iterator[tuple[bytes, str, str]]:
-        unseen = {_folded(text) for pair in (*self.dev, *self._read(self._data.test)) for text in pair} - {""}
-        for source, target in self._read(self._data.train):
+        unseen = {_folded(text) for pair in (*self.dev, *self.read(self._data.test)) for text in pair} - {""}
+        for source, target in self.read(self._data.train):
             if reason := self._fault(source, target, unseen):
                 self.dropped[reason] += 1
                 continue

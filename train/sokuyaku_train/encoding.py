@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 
 from sokuyaku import Translator
 from sokuyaku.bundle import JsonVocabulary, Profile
+from sokuyaku.text.morphemes import mark_morphemes
 from sokuyaku.text.tokenizer import Direction, load_tokenizer
 from sokuyaku_train.corpus_files import Languages, Pair
 from sokuyaku_train.examples import Example
@@ -20,8 +21,13 @@ class Encoder:
             for name, content in files.items():
                 Path(folder, name).write_bytes(content)
             self._tokenizer = load_tokenizer(Path(folder), profile)
-        own = isinstance(profile.vocabulary, JsonVocabulary) and files[profile.vocabulary.file]
-        self._subwords = Subwords.from_json(own.decode()) if own else None
+        self._subwords, self._by_morpheme = [], False
+        if isinstance(own := profile.vocabulary, JsonVocabulary):
+            names = own.file, own.target_file or own.file
+            self._subwords, self._by_morpheme = (
+                [Subwords.from_json(files[name].decode()) for name in names],
+                own.morphemes,
+            )
 
     def examples(self, pairs: Sequence[Pair], languages: Languages) -> Iterator[Example]:
         direction = Direction.join(self._profile, self._tokenizer, *languages)
@@ -34,7 +40,9 @@ class Encoder:
 
     def _encode(self, texts: list[str], as_target: bool) -> list[list[int]]:
         if self._subwords:
-            return self._subwords.encode(texts, as_target)
+            return self._subwords[as_target].encode(
+                list(map(mark_morphemes, texts)) if self._by_morpheme else texts, as_target
+            )
         return [self._tokenizer.locate(text, as_target)[0] for text in texts]
 
 

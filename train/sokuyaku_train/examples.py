@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import torch
@@ -25,10 +26,11 @@ class Examples:
     def __init__(self, windows: Iterable[list[Example]], batch_tokens: int) -> None:
         self._file, self._batch_tokens = tempfile.TemporaryFile(), batch_tokens  # noqa: SIM115
         self._windows: list[tuple[int, int]] = []  # each one's offset, and its number of batches
-        self.source_lengths = Counter[int]()
+        self.source_lengths, self.source_tokens = Counter[int](), Counter[int]()
         for window in filter(None, windows):
             self._windows.append((self._file.tell(), len(make_batches(window, batch_tokens, [0]))))
             self.source_lengths.update(len(example.source) for example in window)
+            self.source_tokens.update(chain.from_iterable(example.source for example in window))
             pickle.dump([(example.source, example.target) for example in window], self._file)
         self.epoch_steps = sum(count for _, count in self._windows)
 

@@ -14,6 +14,7 @@ from sokuyaku_export.architecture import Activation, Architecture, Network, Read
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 NonNegative = Annotated[int, msgspec.Meta(ge=0)]
 LanguageCode = Annotated[str, msgspec.Meta(pattern="^[a-z][a-z0-9_]*$")]
+VocabularyKind = Literal["bpe", "unigram", "wordpiece", "words"]
 Url = Annotated[str, msgspec.Meta(pattern="^https?://")]
 # A table; two aligned files, the source's first; or a list of those.
 Files = str | list[str | tuple[str, str]]
@@ -54,7 +55,11 @@ class Data(Record, frozen=True, kw_only=True):
 
 
 class Vocabulary(Record, frozen=True, kw_only=True):
+    kind: VocabularyKind = "bpe"
     size: Positive = 8192
+    shared: bool = True  # or one of that size for each language, with its own embeddings
+    source_vectors: str | None = None  # word vectors that the embeddings start from
+    target_vectors: str | None = None
 
 
 class Model(Record, frozen=True, kw_only=True):
@@ -124,6 +129,7 @@ class Training(Record, frozen=True, kw_only=True):
 class Decoding(Record, frozen=True, kw_only=True):
     beam: Positive = 4
     length_penalty: float = 1.0
+    calibrate: Files | None = None  # pairs, easy and hard, on which to fit the `unsure` warning
 
 
 class Recipe(Record, frozen=True, kw_only=True):
@@ -135,6 +141,10 @@ class Recipe(Record, frozen=True, kw_only=True):
     model: Model = Model()
     training: Training = Training()
     decoding: Decoding = Decoding()
+
+    def __post_init__(self) -> None:
+        if self.data.both_directions and not self.vocabulary.shared:
+            raise ValueError("`both_directions` needs a `shared` vocabulary")
 
     @property
     def learning_rate(self) -> float:

@@ -16,6 +16,7 @@ from sokuyaku.errors import TrainingError
 from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_train.augmenting import augment
+from sokuyaku_train.calibrating import calibrate
 from sokuyaku_train.corpus import Corpus
 from sokuyaku_train.corpus_files import Pair
 from sokuyaku_train.curve import save_curve
@@ -60,6 +61,7 @@ class _Run:
         self.recipe, self.folder, self.team, self.say = recipe, folder, team, say
         self.teacher = recipe.data.teacher and beside(recipe_folder, recipe.data.teacher)
         self.corpus = corpus = Corpus(recipe.data, data_folder, hold_out=bool(recipe.model.start))
+        self.calibration = [pair for pair in corpus.read(recipe.decoding.calibrate) if all(pair)]
         state = load_state(folder, recipe, corpus.digest)
         windows = map(self._by_direction, corpus.windows())
         first = next(windows)
@@ -68,7 +70,7 @@ class _Run:
         elif recipe.model.start:
             self.start = trained_start(recipe, beside(recipe_folder, recipe.model.start))
         else:
-            self.start = fresh_start(recipe, first[0])
+            self.start = fresh_start(recipe, recipe_folder, first[0])
         self.encoder = Encoder(self.start.profile, self.start.vocabulary, recipe.data.max_tokens)
         self.examples = Examples(map(self._encoded, _after(first, windows)), recipe.training.batch_tokens)
         if not self.examples.epoch_steps:
@@ -106,7 +108,10 @@ class _Run:
                 self._save()
         self.team.share(None)
         self._validate()
-        self._save()
+        kept = self._save()
+        if self.calibration:
+            doubting = calibrate(kept, self.calibration, self.recipe.data.directions, self.examples.source_tokens)
+            replace(kept, profile=msgspec.structs.replace(kept.profile, doubting=doubting)).save(self.folder)
         if history := self.validator.history:
             before = f"{history[0]['bleu']:.2f} before, " if self.recipe.model.start else ""
             best = max(reversed(history), key=lambda entry: entry["bleu"])
@@ -133,14 +138,16 @@ class _Run:
             score = self.validator.validate(self._checkpoint(), step=step, minutes=self.seconds / 60, loss=loss)
             self.say(f"Step {step:,}: dev loss {loss:.3f}, BLEU {score:.2f}")
 
-    def _save(self) -> None:
+    def _save(self) -> Checkpoint:
         latest = self._checkpoint()
         start = msgspec.to_builtins([self.start.architecture, self.start.profile]), self.start.vocabulary
         state = {"start": start, "learner": self.learner.state(), "validator": self.validator.state()}
         save_state(self.folder, self.recipe, self.corpus.digest, state | {"seconds": self.seconds})
-        replace(latest, weights=self.validator.best or latest.weights).save(self.folder)
+        kept = replace(latest, weights=self.validator.best or latest.weights)
+        kept.save(self.folder)
         if self.validator.history:
             save_curve(self.validator.history, self.folder / CURVE_NAME)
+        return kept
 
     def _checkpoint(self) -> Checkpoint:
         recipe, old, lengths = self.recipe, self.start.profile, self.examples.source_lengths

@@ -4,11 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import torch
 
 from sokuyaku.bundle import JsonVocabulary, Markers, Profile
 from sokuyaku.catalog import model_folder
 from sokuyaku.errors import TrainingError
+from sokuyaku.text.morphemes import mark_morphemes
+from sokuyaku.text.scripts import is_unspaced_text, letters_of
+from sokuyaku.vectors import Vectors
+from sokuyaku.vectors.folder import Matrix
 from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import load_checkpoint
@@ -17,7 +22,7 @@ from sokuyaku_train.models import new_model, weights_of
 from sokuyaku_train.recipe import Recipe
 from sokuyaku_train.vocabulary import END_ID, Subwords
 
-_TOKENIZER_NAME = "tokenizer.json"
+_TOKENIZER, _TARGET_TOKENIZER = "tokenizer.json", "target-tokenizer.json"
 
 
 def beside(recipe_folder: Path, model: str) -> str:
@@ -25,27 +30,68 @@ def beside(recipe_folder: Path, model: str) -> str:
     return str(recipe_folder / model) if model != "builtin" and (recipe_folder / model).is_dir() else model
 
 
-def fresh_start(recipe: Recipe, pairs: Sequence[Pair]) -> Checkpoint:
-    data = recipe.data
-    subwords = Subwords.learn(
-        [text for pair in pairs for text in pair], recipe.vocabulary.size, [data.source, data.target]
+def fresh_start(recipe: Recipe, recipe_folder: Path, pairs: Sequence[Pair]) -> Checkpoint:
+    data, settings = recipe.data, recipe.vocabulary
+    sides = [[pair[side] for pair in pairs] for side in (0, 1)]
+    by_morpheme = settings.kind == "words" and any(is_unspaced_text(" ".join(side[:1000])) for side in sides)
+    if by_morpheme:
+        sides = [list(map(mark_morphemes, side)) for side in sides]
+    texts = (
+        {_TOKENIZER: sides[0] + sides[1]} if settings.shared else {_TOKENIZER: sides[0], _TARGET_TOKENIZER: sides[1]}
     )
+    learnt = {
+        name: Subwords.learn(side, settings.size, [data.source, data.target], settings.kind)
+        for name, side in texts.items()
+    }
+    reading, writing = learnt[_TOKENIZER], learnt.get(_TARGET_TOKENIZER, learnt[_TOKENIZER])
     profile = Profile(
         name=recipe.name,
         origin="",
         licence="unknown",
-        vocabulary=JsonVocabulary(file=_TOKENIZER_NAME),
+        vocabulary=JsonVocabulary(
+            file=_TOKENIZER, target_file=None if settings.shared else _TARGET_TOKENIZER, morphemes=by_morpheme
+        ),
         end_id=END_ID,
-        unknown_id=None,
+        unknown_id=reading.unknown_id,
         sources={source: Markers(after=(END_ID,)) for source, _ in data.directions},
-        targets={target: Markers(start=(subwords.start_id(target),)) for _, target in data.directions},
+        targets={target: Markers(start=(writing.start_id(target),)) for _, target in data.directions},
         max_source_tokens=8,
         beam=recipe.decoding.beam,
         length_penalty=recipe.decoding.length_penalty,
     )
     torch.manual_seed(recipe.training.seed)
-    weights = weights_of(new_model(recipe.model, subwords.size))
-    return Checkpoint(recipe.model.describe(), profile, weights, {_TOKENIZER_NAME: subwords.to_json().encode()})
+    weights = weights_of(new_model(recipe.model, reading.size))
+    source_table = target_table = weights["embedding.weight"]
+    if not settings.shared:
+        target_table = (torch.randn(writing.size, recipe.model.width) * recipe.model.width**-0.5).numpy()
+        weights["target_embedding.weight"] = target_table
+    for table, subwords, name in (
+        (source_table, reading, settings.source_vectors),
+        (target_table, writing, settings.target_vectors),
+    ):
+        if name:
+            _copy_vectors(table, subwords, recipe_folder / name)
+    files = {name: subwords.to_json().encode() for name, subwords in learnt.items()}
+    return Checkpoint(recipe.model.describe(), profile, weights, files)
+
+
+def _copy_vectors(table: Matrix, subwords: Subwords, path: Path) -> None:
+    """Each token that is a word there takes its vector: centred, of unit length, and turned into the model's width."""
+    vectors, width = Vectors.load(path), table.shape[1]
+    if (dim := vectors.matrix.shape[1]) > width:
+        raise TrainingError(f"{path} has {dim} dimensions, which do not fit in a `width` of {width}.")
+    found = {
+        row: vectors.row(word)
+        for token, row in subwords.tokenizer.get_vocab().items()
+        for word in (token.lstrip("▁").lower(), token.lstrip("▁"))
+        if word in vectors and (token.startswith("▁") or not letters_of("en").match(token))  # not a word's ending
+    }
+    if len(found) < 2:
+        raise TrainingError(f"{path} has next to none of the vocabulary's words; is it in the right language?")
+    rows = sorted(found)
+    known = vectors.units([found[row] for row in rows])
+    turned = (known - known.mean(axis=0)) @ torch.linalg.qr(torch.randn(width, dim)).Q.numpy().T
+    table[rows] = turned / np.linalg.norm(turned, axis=1, keepdims=True).clip(1e-6)
 
 
 def trained_start(recipe: Recipe, model: str) -> Checkpoint:
@@ -59,6 +105,7 @@ def trained_start(recipe: Recipe, model: str) -> Checkpoint:
             )
     profile = msgspec.structs.replace(
         profile,
+        doubting=None,
         sources={source: profile.sources[source] for source, _ in directions},
         targets={target: profile.targets[target] for _, target in directions},
     )

@@ -41,6 +41,8 @@ def model_from(network: Network, weights: Weights, shape: Model) -> nn.Module:
         model.make_room({name: len(tensor) for name, tensor in weights.items()})
     else:
         model = RecurrentModel(network, size, PADDING, shape.dropout)
+        if "target_embedding.weight" in weights:
+            model.target_embedding = nn.Embedding(len(weights["target_embedding.weight"]), network.width)
     model.load_state_dict({name: torch.tensor(weights[_stored(name)]) for name in model.state_dict()})
     return model
 

@@ -73,6 +73,7 @@ class RecurrentModel(nn.Module):
         super().__init__()
         self.architecture, self.padding_id, width = architecture, padding_id, architecture.width
         self.embedding = nn.Embedding(vocabulary_size, width)
+        self.target_embedding: nn.Embedding | None = None
         self.dropout = nn.Dropout(dropout)
         self.encoder = nn.ModuleList(EncoderLayer(architecture) for _ in range(architecture.encoder_layers))
         self.bridge = nn.Linear(width, architecture.decoder_layers * architecture.vectors_a_layer * width)
@@ -83,8 +84,8 @@ class RecurrentModel(nn.Module):
         self.combine = nn.Linear(width * (1 + bool(self.attention)), width)
         nn.init.normal_(self.embedding.weight, std=width**-0.5)
 
-    def embed(self, ids: Tensor) -> Tensor:
-        x: Tensor = self.dropout(self.embedding(ids.clamp(min=0)) * self.architecture.embedding_scale)
+    def embed(self, table: nn.Embedding, ids: Tensor) -> Tensor:
+        x: Tensor = self.dropout(table(ids.clamp(min=0)) * self.architecture.embedding_scale)
         return x
 
     def decode(self, x: Tensor, states: list[State]) -> Tensor:
@@ -95,14 +96,14 @@ class RecurrentModel(nn.Module):
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         """Ids [sentences, length] in; the logits of each next token [sentences, length, vocabulary] out."""
-        real, memory = source != self.padding_id, self.embed(source)
+        real, memory = source != self.padding_id, self.embed(self.embedding, source)
         for layer in self.encoder:
             memory, summary = layer(memory, real.sum(1))
             memory = self.dropout(memory)
         # [sentences, layers * vectors * width] -> [layers, vectors, 1, sentences, width]
         first = torch.tanh(self.bridge(summary)).view(len(source), len(self.decoder), -1, 1, self.architecture.width)
         states = [tuple(vectors) for vectors in first.permute(1, 2, 3, 0, 4).contiguous()]
-        x = self.embed(target)
+        x = self.embed(table := self.target_embedding or self.embedding, target)
         if self.attention is None:
             x = self.decode(x, states)
         else:
@@ -116,4 +117,4 @@ class RecurrentModel(nn.Module):
             else:
                 x = self.decode(x, states)
                 x = torch.cat([x, self.attention(x, *read)], 2)
-        return functional.linear(self.dropout(torch.tanh(self.combine(x))), self.embedding.weight)
+        return functional.linear(self.dropout(torch.tanh(self.combine(x))), table.weight)
