@@ -1,4 +1,5 @@
 import functools
+import re
 import shutil
 
 import pytest
@@ -95,3 +96,27 @@ def refusal(cli):
         return line
 
     return run
+
+
+@pytest.fixture(scope="module")  # Playwright keeps an event loop running, which asyncio.run refuses
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    """A page on which any script error, or any request beyond loopback, fails the test."""
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(15_000)
+    page.on("pageerror", faults.append)
+    page.route(
+        re.compile(r"^https?://(?!127\.0\.0\.1:)"), lambda route: (faults.append(route.request.url), route.abort())
+    )
+    yield page
+    page.close()
+    assert not faults

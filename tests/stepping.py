@@ -4,17 +4,17 @@ import numpy as np
 import torch
 
 from sokuyaku.bundle import Bundle
-from sokuyaku.engine.stepper import load_stepper
+from sokuyaku.engine.batching import Engine
 
 
-def largest_gap(folder, reference, lengths, beams, steps, source_ids, target_ids, size):
+def largest_gap(folder, reference, lengths, beams, steps, source_ids, target_ids, size, device="cpu"):
     """The worst difference in any token's log probability, under random tokens, reordering and dropping.
 
     reference(source [rows, length], target [rows, length]) gives the next token's log probabilities.
     """
     random = np.random.default_rng(0)
     sources = [random.choice(source_ids, length).tolist() for length in lengths]
-    decoding = load_stepper(Bundle.open(folder), threads=1).start(sources, beams, size)
+    decoding = Engine(Bundle.open(folder), 1, device).model(1).start(sources, beams, size)
     hypotheses, worst = [(number, ()) for number in range(len(sources))], 0.0
     for step in range(steps):
         tokens = random.choice(target_ids, len(hypotheses)).tolist()

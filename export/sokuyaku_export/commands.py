@@ -7,8 +7,11 @@ import click
 
 from sokuyaku.bundle import Manifest, Precision, is_plain_name
 from sokuyaku.catalog import models_folder
+from sokuyaku.cli.vectors import output_flag, vectors_argument
+from sokuyaku.vectors import Vectors
 from sokuyaku_export.export import check_destination, export_bundle, load_checkpoint
 from sokuyaku_export.importers import import_checkpoint
+from sokuyaku_export.vectors import export_vectors
 
 _output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
 _install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
@@ -50,6 +53,16 @@ def export_command(run: Path, output: Path | None, install: str | None, precisio
     """Make a bundle from a training run's latest checkpoint, or from another bundle."""
     output = _destination(output, install)
     _report(output, export_bundle(load_checkpoint(run), output, precision))
+
+
+@click.command("export")
+@vectors_argument
+@output_flag
+def export_vectors_command(path: Path, output: Path) -> None:
+    """Save as an ONNX graph that looks words up and finds their nearest neighbours."""
+    if output.suffix.lower() != ".onnx":
+        raise click.UsageError(f"End the name {output.name} in .onnx.")
+    export_vectors(Vectors.load(path), output)
 
 
 def _destination(output: Path | None, name: str | None) -> Path:

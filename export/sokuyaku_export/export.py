@@ -1,7 +1,7 @@
 """From a checkpoint to a bundle, and back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +14,6 @@ from sokuyaku.bundle import (
     FORMAT_VERSION,
     MANIFEST_NAME,
     Bundle,
-    Graphs,
     KnownTranslation,
     Manifest,
     Precision,
@@ -23,11 +22,9 @@ from sokuyaku.bundle import (
     write_record,
 )
 from sokuyaku.errors import BundleError, CheckpointError, OutputError
-from sokuyaku_export.architecture import Network, Recurrent
+from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
-from sokuyaku_export.graphs import recurrent, transformer
-from sokuyaku_export.graphs.builder import Builder
-from sokuyaku_export.graphs.saturation import build_saturation_probe
+from sokuyaku_export.graphs import build_graphs
 from sokuyaku_export.graphs.scales import Scales
 from sokuyaku_export.tuning import Tuned, tune
 from sokuyaku_export.weights_file import read_weights, write_weights
@@ -40,7 +37,7 @@ _SAMPLES = {
     "fr": "Il fait beau aujourd'hui.",
 }
 _KNOWN_DIRECTIONS = 3
-# fp32 bundles have none, so that they search exactly as transformers does.
+# Other precisions have none, so that they search exactly as transformers does.
 _BEAM_MARGIN = 2.0
 
 
@@ -48,8 +45,9 @@ def export_bundle(
     checkpoint: Checkpoint,
     destination: Path,
     precision: Precision = "int8",
+    check: Callable[[Path], None] | None = None,
 ) -> Manifest:
-    """Write a bundle. It takes its name, replacing an older bundle there, only after it has decoded."""
+    """Write a bundle. It takes its name, replacing an older one, only after it has decoded and passed `check`."""
     check_destination(destination)
     for name, tensor in checkpoint.weights.items():
         if not np.isfinite(tensor).all():
@@ -67,6 +65,8 @@ def export_bundle(
             raise CheckpointError(f"The checkpoint's files do not fit together: {reason}") from cause
         manifest = msgspec.structs.replace(manifest, known_translations=known, scores=tuned.scores)
         write_record(folder / MANIFEST_NAME, manifest)
+        if check:
+            check(folder)
     return manifest
 
 
@@ -104,26 +104,8 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, scales: Scales | None) -> Manifest:
     tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
-    builders = {name: Builder(name, tensors, scales) for name in ("encoder", "step", "inspect", "saturation")}
-    encoder, step, inspect, probe = builders.values()
-    build_saturation_probe(probe)
-    if isinstance(network := checkpoint.architecture, Recurrent):
-        recurrent.build_encoder(encoder, network)
-        recurrent.build_step(step, network)
-        memory, cache = recurrent.describe_states(network)
-        del builders["inspect"]
-    else:
-        transformer.build_encoder(encoder, network)
-        transformer.build_step(step, network)
-        transformer.build_inspector(inspect, network)
-        memory, cache = (
-            transformer.describe_states(network, step.scales, f"{kind}_attention") for kind in ("cross", "self")
-        )
-    graphs = Graphs(
-        encoder="encoder.onnx", step="step.onnx", saturation_probe="saturation.onnx", memory=memory, cache=cache
-    )
-    files = {f"{name}.onnx": builder.serialise() for name, builder in builders.items()}
-    for name, content in (checkpoint.vocabulary | files).items():
+    built = build_graphs(checkpoint.architecture, tensors, scales)
+    for name, content in (checkpoint.vocabulary | built.files).items():
         (folder / name).write_bytes(content)
     manifest = Manifest(
         format_version=FORMAT_VERSION,
@@ -131,8 +113,7 @@ def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, sca
         architecture=msgspec.to_builtins(checkpoint.architecture),
         precision=precision,
         weights=WEIGHTS_NAME,
-        fused=graphs,
-        inspect="inspect.onnx" if "inspect" in builders else None,
+        **built.entries,
         beam_margin=_BEAM_MARGIN if precision == "int8" else None,
         files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST_NAME},
     )

@@ -14,10 +14,11 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from sokuyaku.bundle import Precision
+from sokuyaku.errors import CheckpointError
 from sokuyaku_export.checkpoint import Weights
 
 SCALE_SUFFIX = "_scale"
-_TYPES = {"F32": ir.DataType.FLOAT, "I8": ir.DataType.INT8, "I64": ir.DataType.INT64}
+_TYPES = {"F32": ir.DataType.FLOAT, "F16": ir.DataType.FLOAT16, "I8": ir.DataType.INT8, "I64": ir.DataType.INT64}
 
 
 def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
@@ -28,7 +29,12 @@ def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[st
     """Write the file, and return a reference to each tensor in it."""
     stored: dict[str, NDArray[Any]] = {}
     for name, tensor in weights.items():
-        if precision == "int8" and tensor.ndim == 2 and name.endswith(".weight"):
+        is_matrix = tensor.ndim == 2 and name.endswith(".weight")
+        if is_matrix and precision == "fp16":
+            if np.abs(tensor).max() > np.finfo(np.float16).max:
+                raise CheckpointError(f"The weight {name} is too large for fp16; choose another precision.")
+            stored[name] = _turned(name, tensor.astype(np.float16))
+        elif is_matrix and precision == "int8":
             scale = np.maximum(np.abs(tensor).max(axis=1) / np.float32(127), np.float32(1e-20))
             stored[name + SCALE_SUFFIX] = scale
             stored[name] = _turned(name, np.rint(tensor / scale[:, None]).astype(np.int8))
@@ -59,6 +65,8 @@ def read_weights(path: Path) -> Weights:
         if not name.endswith(SCALE_SUFFIX) and not name.startswith("tuned.")
     }
     return {
-        name: tensor * stored[name + SCALE_SUFFIX][:, None] if tensor.dtype == np.int8 else tensor
+        name: tensor * stored[name + SCALE_SUFFIX][:, None]
+        if tensor.dtype == np.int8
+        else np.asarray(tensor, np.float32)
         for name, tensor in weights.items()
     }

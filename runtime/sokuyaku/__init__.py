@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sokuyaku.errors import SokuyakuError
-from sokuyaku.results import Alternative, Doubt, FileReport, Segment, Translation, TranslationWarning
+from sokuyaku.errors import CancelledError, SokuyakuError
+from sokuyaku.results import Alternative, Document, Doubt, FileReport, Segment, Translation, TranslationWarning
 
 if TYPE_CHECKING:
     from sokuyaku.text.glossary import Glossary
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Alternative",
+    "CancelledError",
+    "Document",
     "Doubt",
     "FileReport",
     "Glossary",

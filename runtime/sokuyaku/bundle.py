@@ -11,10 +11,11 @@ from sokuyaku.errors import BundleError, SokuyakuError
 
 FORMAT_VERSION = 1
 MANIFEST_NAME = "manifest.json"
+SHOWN = "shown/"  # in front of the explaining graphs' further outputs
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 TokenId = Annotated[int, msgspec.Meta(ge=0)]
-Precision = Literal["int8", "fp32"]
+Precision = Literal["int8", "fp32", "fp16"]
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,10 +34,12 @@ class Markers(Record, frozen=True, kw_only=True, omit_defaults=True):
     start: tuple[TokenId, ...] = ()  # what the decoder reads before its first free choice
 
 
-class JsonVocabulary(Record, frozen=True, kw_only=True, tag="tokenizers", tag_field="kind"):
-    """A file of the tokenizers library, for both sides."""
+class JsonVocabulary(Record, frozen=True, kw_only=True, omit_defaults=True, tag="tokenizers", tag_field="kind"):
+    """Files of the tokenizers library."""
 
     file: str
+    target_file: str | None = None  # where the target has its own
+    morphemes: bool = False  # whether Japanese is cut into morphemes first
 
 
 class PieceVocabulary(Record, frozen=True, kw_only=True, tag="sentencepiece", tag_field="kind"):
@@ -46,6 +49,13 @@ class PieceVocabulary(Record, frozen=True, kw_only=True, tag="sentencepiece", ta
     target_model: str
     source_ids: str
     target_ids: str
+
+
+class Doubting(Record, frozen=True, kw_only=True):
+    """When a translation is `unsure`. See pipeline.doubting."""
+
+    rarities: bytes  # one for each source token
+    weights: dict[str, tuple[float, ...]]  # by the source language
 
 
 class Profile(Record, frozen=True, kw_only=True):
@@ -63,6 +73,7 @@ class Profile(Record, frozen=True, kw_only=True):
     max_source_tokens: Positive  # longer sentences are cut; markers are not counted
     beam: Positive
     length_penalty: float
+    doubting: Doubting | None = None
 
 
 class States(Record, frozen=True, kw_only=True):
@@ -81,7 +92,6 @@ class States(Record, frozen=True, kw_only=True):
 class Graphs(Record, frozen=True, kw_only=True):
     encoder: str
     step: str
-    saturation_probe: str
     memory: States  # which the encoder fills
     cache: States  # which gains a position at every step
 
@@ -111,7 +121,10 @@ class Manifest(Record, frozen=True, kw_only=True):
     architecture: dict[str, Any]  # for export alone: the runtime knows no architecture
     precision: Precision
     weights: str
-    fused: Graphs
+    fused: Graphs  # for ONNX Runtime on the CPU
+    portable: Graphs  # standard operators only
+    explaining: Graphs  # the portable ones, with their activations as further outputs
+    saturation_probe: str
     inspect: str | None  # a graph that reads a whole translation, and gives its attention to the source
     beam_margin: Annotated[float, msgspec.Meta(gt=0)] | None  # see engine.search.Search
     files: dict[str, StoredFile]
@@ -142,7 +155,7 @@ def write_record(path: Path, record: Record) -> None:
 
 
 def vocabulary_files(profile: Profile) -> set[str]:
-    return set(msgspec.structs.astuple(profile.vocabulary))
+    return {value for value in msgspec.structs.astuple(profile.vocabulary) if isinstance(value, str)}
 
 
 def is_plain_name(name: str) -> bool:
@@ -169,7 +182,8 @@ class Bundle:
     @classmethod
     def open(cls, folder: Path) -> Self:
         manifest = read_manifest(folder)
-        graphs = manifest.fused.encoder, manifest.fused.step, manifest.fused.saturation_probe, manifest.inspect
+        pairs = manifest.fused, manifest.portable, manifest.explaining
+        graphs = manifest.saturation_probe, manifest.inspect, *(n for pair in pairs for n in (pair.encoder, pair.step))
         used = {manifest.weights, *filter(None, graphs), *vocabulary_files(manifest.profile)}
         for name in sorted(used | set(manifest.files)):
             if not is_plain_name(name):

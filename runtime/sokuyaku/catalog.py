@@ -25,7 +25,7 @@ class Hop(NamedTuple):
 def models_folder() -> Path:
     """Every bundle in it is installed."""
     if chosen := os.environ.get("SOKUYAKU_MODELS"):
-        return Path(chosen).expanduser()
+        return Path(chosen).expanduser().absolute()
     import platformdirs  # not needed when the model is named
 
     return platformdirs.user_data_path("sokuyaku", appauthor=False) / "models"
@@ -47,8 +47,7 @@ class Catalog:
             if (source or pair[1], target or pair[2]) != pair.groups():
                 raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
             source, target = pair[1], pair[2]
-        folders = [*_installed(), BUILTIN] if pair or model is None else [model_folder(model)]
-        profiles = {folder: read_manifest(folder).profile for folder in folders}
+        profiles = find_profiles(None if pair else model)
         return cls(profiles, *_direction(profiles.values(), source, target))
 
     def sources(self) -> list[str]:
@@ -60,7 +59,9 @@ class Catalog:
         """One model, or else two by way of English."""
         if route := self._route(source):
             return route
-        raise LanguageError(f"No model translates {source} to {self.target}, even through English; import one.")
+        raise LanguageError(
+            f"No model translates {source} to {self.target}, even through English; `sokuyaku get` installs others."
+        )
 
     def _route(self, source: str) -> list[Hop]:
         if direct := self._hop(source, self.target):
@@ -72,12 +73,20 @@ class Catalog:
         able = (
             folder for folder, model in self.profiles.items() if source in model.sources and target in model.targets
         )
-        return next((Hop(folder, source, target) for folder in able if source != target), None)
+        # `sokuyaku get` names a model after its pair.
+        best = min(able, key=lambda folder: folder.name != f"{source}-{target}", default=None)
+        return Hop(best, source, target) if best and source != target else None
 
 
-def _installed() -> list[Path]:
+def installed() -> list[Path]:
     # A name with a dot in front is a bundle that is still being written.
-    return sorted(manifest.parent.resolve() for manifest in models_folder().glob(f"[!.]*/{MANIFEST_NAME}"))
+    return sorted(manifest.parent for manifest in models_folder().glob(f"[!.]*/{MANIFEST_NAME}"))
+
+
+def find_profiles(model: str | os.PathLike[str] | None) -> dict[Path, Profile]:
+    """That model's, or else all the installed ones' and the built-in one's."""
+    folders = [*installed(), BUILTIN] if model is None else [model_folder(model)]
+    return {folder: read_manifest(folder).profile for folder in folders}
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
@@ -97,10 +106,10 @@ def _direction(profiles: Collection[Profile], source: str | None, target: str | 
     sources = [source] if source else [code for code in readable if code != target]
     targets = [target] if target else [code for code in writable if [code] != sources]
     subject = f"The model {next(iter(profiles)).name} translates" if len(profiles) == 1 else "The models translate"
-    offer = f"{subject} from {_listed(readable)} to {_listed(writable)}"
+    offer = f"{subject} from {listed(readable)} to {listed(writable)}"
     for side, code, known in ("from", source, [*readable, AUTO]), ("to", target, writable):
         if code and code not in known:
-            raise LanguageError(f"{offer}, not {side} {code!r}; `sokuyaku import` brings in other models.")
+            raise LanguageError(f"{offer}, not {side} {code!r}; `sokuyaku get` installs other models.")
     if len(sources) != 1 or len(targets) != 1:
         raise LanguageError(f"{offer}; choose the source and target (--from and --to).")
     if sources == targets:
@@ -108,7 +117,7 @@ def _direction(profiles: Collection[Profile], source: str | None, target: str | 
     return sources[0], targets[0]
 
 
-def _listed(codes: Collection[str]) -> str:
+def listed(codes: Collection[str]) -> str:
     if len(codes) > _LISTED:
         return f"{len(codes)} languages (see its {MANIFEST_NAME})"
     return "/".join(codes)

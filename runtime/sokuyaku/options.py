@@ -1,14 +1,16 @@
 """The options of a translation call, checked once."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import TYPE_CHECKING
 
-from sokuyaku.errors import OptionError
+from sokuyaku.errors import CancelledError, OptionError
 
 if TYPE_CHECKING:
     from sokuyaku.text.glossary import Glossary
 
+DEVICES = "cpu", "cuda", "auto", "portable"
 MAX_BEAM = 64
 MAX_THREADS = 1024
 MAX_LENGTH_PENALTY = 10
@@ -27,6 +29,8 @@ class Options:
     alternatives: int = 0
     split: bool = True
     raw: bool = False
+    cancelled: Callable[[], bool] | None = field(default=None, compare=False)
+    on_draft: Callable[[str], object] | None = None
 
     def __post_init__(self) -> None:
         if self.beam is not None:
@@ -39,3 +43,10 @@ class Options:
             )
         if self.raw and self.glossary:
             raise OptionError("raw=True gives the model's own output, so it cannot use a glossary.")
+
+    def is_cancelled(self) -> bool:
+        return bool(self.cancelled and self.cancelled())
+
+    def stop_if_cancelled(self, *_: object) -> None:
+        if self.is_cancelled():
+            raise CancelledError("The translation was cancelled.")

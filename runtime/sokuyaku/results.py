@@ -62,3 +62,11 @@ class FileReport:
     sentences: int = 0
     doubts: tuple[Doubt, ...] = ()
     route: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    content: bytes  # UTF-8, in a text format
+    sentences: int
+    doubts: tuple[Doubt, ...]
+    route: tuple[str, ...]  # empty if there was nothing to translate

@@ -2,7 +2,7 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -21,10 +21,13 @@ from sokuyaku.text.passages import Marked, Passage
 from sokuyaku.text.protecting import has_prose
 from sokuyaku.text.splicing import Splice, splices
 
+_MOST_STREAMED = 64
+
 
 class Router:
-    def __init__(self, catalog: Catalog, threads: int) -> None:
-        self._catalog, self._threads = catalog, threads
+    def __init__(self, catalog: Catalog, threads: int, device: str) -> None:
+        self._catalog, self._threads, self._device = catalog, threads, device
+        self.source, self.target = catalog.source, catalog.target
         self._pipelines: dict[str, Pipeline] = {}
         self._loading = threading.Lock()
         self._candidates = [*catalog.sources(), catalog.target] if catalog.source == AUTO else []
@@ -40,7 +43,7 @@ class Router:
                 onward = None
                 for hop in reversed(self._catalog.route(source)):
                     self._pipelines[hop.source] = onward = self._pipelines.get(hop.source) or Pipeline(
-                        Bundle.open(hop.folder), hop.source, hop.target, self._threads, onward
+                        Bundle.open(hop.folder), hop.source, hop.target, self._threads, self._device, onward
                     )
             return self._pipelines[source]
 
@@ -59,6 +62,18 @@ class Router:
                 progress(len(indices))
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(texts))]
+
+    def stream(self, text: str, options: Options) -> Iterator[Translation]:
+        language = self.language_of(text)
+        if not language or language == self.target or options.raw or has_markup(text):
+            yield from self.translate([text], replace(options, on_draft=None), lambda _: None)
+            return
+        pipeline, size = self.pipeline(language), 1
+        pieces = pipeline.cut(text, options)
+        # The first sentence comes at once, and the later ones at the speed of batches.
+        while group := list(islice(pieces, size)):
+            yield from _translate(pipeline, group, options, lambda _: None)
+            size = 1 if options.on_draft else min(2 * size, _MOST_STREAMED)
 
     def unknown_language(self, text: str) -> TranslationWarning:
         return warning("unknown-language", f"This is in none of {'/'.join(self._candidates)}, so it is kept", text)

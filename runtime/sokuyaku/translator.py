@@ -1,27 +1,46 @@
 """The public entry point."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import threading
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from sokuyaku.bundle import Manifest
 from sokuyaku.catalog import Catalog
 from sokuyaku.engine.batching import Progress
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.errors import InputError, OptionError, SokuyakuError
-from sokuyaku.options import MAX_THREADS, Options, check_count
+from sokuyaku.merging import Merger
+from sokuyaku.options import DEVICES, MAX_THREADS, Options, check_count
 from sokuyaku.pipeline import Pipeline
-from sokuyaku.results import FileReport, Translation
+from sokuyaku.results import Document, FileReport, Translation
 from sokuyaku.routing import Router
 from sokuyaku.text.files import MAX_CHARACTERS
 from sokuyaku.text.glossary import Glossary
 
-Terms = Glossary | Mapping[str, str | None] | None
+if TYPE_CHECKING:
+    from sokuyaku.explain import Explanation
+
+
+class DocumentOptions(TypedDict, total=False):
+    beam: int | None  # 1 is greedy; by default, the model's own
+    length_penalty: float | None  # likewise
+    glossary: Glossary | Mapping[str, str | None] | None  # terms and their translations, or None to keep them
+    cancel: threading.Event | None  # once it is set, the call raises CancelledError within a decoding step
+
+
+class TextOptions(DocumentOptions, total=False):
+    alternatives: int  # up to this many other translations
+    split: bool  # if false, each line is one sentence
+    raw: bool  # the model's own output, with no splitting, protection or retry
 
 
 class Translator:
-    """Translates into one language, offline.
+    """Translates into one language, offline. Threads may share it, and their calls are merged into batches.
 
     `model` is a bundle's folder, an installed name, "builtin", or a pair such as "ja-en". With a pair or no
     model, the installed models and the built-in one are all used, through English if need be. `source` may be
@@ -37,65 +56,76 @@ class Translator:
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        if device not in ("cpu", "auto"):
-            raise OptionError(f"This version decodes on the CPU only; device must be 'cpu' or 'auto', not {device!r}.")
+        if device not in DEVICES:
+            raise OptionError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
         self.threads = usable_cores() if threads is None else threads
         check_count("threads", self.threads, 1, MAX_THREADS)
         catalog = Catalog.open(model, source, target)
         self.source, self.target = catalog.source, catalog.target
-        self._router: Router | None = Router(catalog, self.threads)
+        model = Path(model).resolve() if model not in (None, "builtin") and Path(model or "").is_dir() else model
+        self._reference = partial(
+            Translator, model, source=self.source, target=self.target, threads=threads, device=device
+        )
+        self._load: Callable[[], Router] | None = partial(Router, catalog, self.threads, device)
+        self._loaded: tuple[Router, Merger] | None = None
+        self._open()
+        _LIVING.add(self)
 
-    def translate(
-        self,
-        text: str,
-        *,
-        beam: int | None = None,
-        length_penalty: float | None = None,
-        glossary: Terms = None,
-        alternatives: int = 0,
-        split: bool = True,
-        raw: bool = False,
-    ) -> Translation:
-        """Translate a text of any number of sentences and lines. The options are `translate_batch`'s."""
-        options = Options(beam, length_penalty, _glossary(glossary), alternatives, split, raw)
-        return self._open().translate([_checked(text)], options, _unreported)[0]
+    def translate(self, text: str, **options: Unpack[TextOptions]) -> Translation:
+        """Translate a text of any number of sentences and lines."""
+        return self._open()[1].call([_checked(text)], _options(options))[0]
 
     def translate_batch(
-        self,
-        texts: Iterable[str],
-        *,
-        beam: int | None = None,
-        length_penalty: float | None = None,
-        glossary: Terms = None,
-        alternatives: int = 0,
-        split: bool = True,
-        raw: bool = False,
-        progress: Progress | None = None,
+        self, texts: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TextOptions]
     ) -> list[Translation]:
         """Translate many texts, several times faster than one by one and with the same results.
 
-        `beam` (1 is greedy) and `length_penalty` default to the model's own. `glossary` maps terms to their
-        translations, or to None to keep them. `alternatives` asks for up to that many other translations. With
-        `split=False` each line is one sentence. `raw=True` gives the model's own output, with no splitting,
-        protection or retry. `progress` gets counts that add up to the number of texts.
+        `progress` gets counts that add up to the number of texts.
         """
-        if isinstance(texts, str):
-            raise OptionError("translate_batch takes a list of texts; for one text, call translate.")
-        options = Options(beam, length_penalty, _glossary(glossary), alternatives, split, raw)
-        return self._open().translate([_checked(text) for text in texts], options, progress or _unreported)
+        (router, merger), checked, chosen = self._open(), _all_checked(texts), _options(options)
+        return router.translate(checked, chosen, progress) if progress else merger.call(checked, chosen)
+
+    async def translate_async(self, text: str, **options: Unpack[TextOptions]) -> Translation:
+        return (await self.translate_batch_async([text], **options))[0]
+
+    async def translate_batch_async(self, texts: Iterable[str], **options: Unpack[TextOptions]) -> list[Translation]:
+        """The event loop goes on meanwhile. Cancelling the task stops the work."""
+        import asyncio  # slow to import, and already there if this runs
+
+        chosen, abandoned = _options(options), list[bool]()
+        watched = replace(chosen, cancelled=lambda: bool(abandoned) or chosen.is_cancelled())
+        try:
+            return await asyncio.wrap_future(self._open()[1].submit(_all_checked(texts), watched))
+        finally:
+            abandoned.append(True)
+
+    def stream(
+        self, text: str, *, on_draft: Callable[[str], object] | None = None, **options: Unpack[TextOptions]
+    ) -> Iterator[Translation]:
+        """A translation for each sentence as it is ready. Their texts join up to the whole.
+
+        `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
+        """
+        return self._open()[0].stream(_checked(text), replace(_options(options), on_draft=on_draft))
+
+    def translate_document(
+        self, content: bytes, name: str, *, encoding: str | None = None, **options: Unpack[DocumentOptions]
+    ) -> Document:
+        """Translate a document in memory. `name`, such as "page.html", gives its format."""
+        from sokuyaku.documents.filling import translate_content  # with the parsers, which plain text does not need
+
+        return translate_content(self._open()[0], content, Path(name), _options(options), encoding, _unreported)
 
     def translate_file(
         self,
         source: str | os.PathLike[str],
         output: str | os.PathLike[str],
         *,
-        beam: int | None = None,
-        length_penalty: float | None = None,
-        glossary: Terms = None,
         encoding: str | None = None,
         force: bool = False,
         progress: Callable[[int, int], object] | None = None,
         on_report: Callable[[FileReport], object] | None = None,
+        **options: Unpack[DocumentOptions],
     ) -> list[FileReport]:
         """Translate a document, or every document in a folder, and report on each.
 
@@ -103,24 +133,30 @@ class Translator:
         others go on, and a file whose output is newer is skipped unless `force`. `progress` gets the passages done and
         those found so far, for the file at hand. `on_report` gets each report as its file ends.
         """
-        from sokuyaku.documents.batch import Batch  # with the parsers, which plain text does not need
+        from sokuyaku.documents.batch import Batch
 
-        options = Options(beam, length_penalty, _glossary(glossary))
-        batch = Batch(self._open(), self.source, self.target, options, encoding, force, progress or _unreported)
-        reports = []
+        batch, reports = Batch(self._open()[0], _options(options), encoding, force, progress or _unreported), []
         for report in batch.run(Path(source), Path(output)):
             (on_report or _unreported)(report)
             reports.append(report)
         return reports
 
+    def explain(self, text: str, translation: str | None = None) -> "Explanation":
+        """The model's activations as it reads one sentence and writes its own translation, or the given one."""
+        from sokuyaku.explain import explain
+
+        if not (language := self.detect(text)) or language == self.target:
+            raise InputError("The text's language is unknown, or is the target; name it with --from.")
+        return explain(self._open()[0].pipeline(language), text, None if translation is None else _checked(translation))
+
     def detect(self, text: str) -> str | None:
         """The language that `text` would be translated from, or None if it is unknown."""
-        return self._open().language_of(_checked(text))
+        return self._open()[0].language_of(_checked(text))
 
     @property
     def pipeline(self) -> Pipeline:
         """The machinery, for this package's own tools. It may change in any release."""
-        return self._open().pipeline(self.source)
+        return self._open()[0].pipeline(self.source)
 
     @property
     def manifest(self) -> Manifest:
@@ -128,7 +164,7 @@ class Translator:
 
     def close(self) -> None:
         """Free the models and their threads, once any calls in progress have ended."""
-        self._router = None
+        self._load = self._loaded = None
 
     def __enter__(self) -> Self:
         return self
@@ -136,18 +172,54 @@ class Translator:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _open(self) -> Router:
-        if (router := self._router) is None:
-            raise SokuyakuError("This Translator is closed; make a new one.")
-        return router
+    def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
+        return self._reference, ()
+
+    def _open(self) -> tuple[Router, Merger]:
+        if (loaded := self._loaded) is None:
+            if (load := self._load) is None:
+                raise SokuyakuError("This Translator is closed; make a new one.")
+            router = load()
+            loaded = self._loaded = router, Merger(partial(router.translate, progress=_unreported))
+        return loaded
+
+
+def _start_afresh() -> None:
+    """A fork leaves the sessions' threads behind, so that even freeing a session can hang. The child loads its own."""
+    for translator in _LIVING:
+        import ctypes
+
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(translator._loaded))
+        translator._loaded = None
+
+
+_LIVING = weakref.WeakSet[Translator]()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_start_afresh)
 
 
 def _unreported(*_: object) -> None:
     pass
 
 
-def _glossary(terms: Terms) -> Glossary | None:
-    return terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
+def _options(given: Mapping[str, Any]) -> Options:
+    if not given:
+        return _DEFAULTS
+    if unknown := given.keys() - TextOptions.__optional_keys__:
+        raise OptionError(f"There is no option {min(unknown)!r}; there are {', '.join(TextOptions.__annotations__)}.")
+    options = dict(given)
+    terms, cancel = options.pop("glossary", None), options.pop("cancel", None)
+    glossary = terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
+    return Options(**options, glossary=glossary, cancelled=cancel and cancel.is_set)
+
+
+_DEFAULTS = Options()
+
+
+def _all_checked(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise OptionError("translate_batch takes a list of texts; for one text, call translate.")
+    return list(map(_checked, texts))
 
 
 def _checked(text: object) -> str:

@@ -46,9 +46,18 @@ def test_graphs_are_valid_onnx_and_hold_no_weights(checkpoint, tmp_path):
         assert all(tensor.data_location == onnx.TensorProto.EXTERNAL for tensor in weights)
 
 
+@pytest.mark.parametrize("precision", ["int8", "fp16"])
+def test_the_portable_graphs_have_only_standard_operators(checkpoint, precision, tmp_path):
+    graphs = export_bundle(checkpoint, tmp_path / "out", precision).portable
+    for path in tmp_path / "out" / graphs.encoder, tmp_path / "out" / graphs.step:
+        onnx.checker.check_model(path, full_check=True)
+        assert [(entry.domain, entry.version) for entry in onnx.load(path).opset_import] == [("", 20)]
+
+
 def test_the_builtin_bundle_has_todays_graphs(tmp_path):
     fresh, shipped = export_bundle(load_checkpoint(BUILTIN), tmp_path / "out"), Bundle.open(BUILTIN).manifest
-    for name in shipped.fused.encoder, shipped.fused.step, shipped.inspect:
+    assert fresh.files.keys() == shipped.files.keys()
+    for name in (name for name in shipped.files if name.endswith(".onnx")):
         graphs = [onnx.load(folder / name, load_external_data=False).graph for folder in (tmp_path / "out", BUILTIN)]
         # Tuned numbers may differ in their last digits from one processor to another.
         assert [node.name for node in graphs[0].node] == [node.name for node in graphs[1].node], (

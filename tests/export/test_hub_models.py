@@ -44,3 +44,10 @@ def test_t5_small_knows_its_languages(cli, tmp_path):
     assert translate("--to", "de", "The house is wonderful.").stdout == "Das Haus ist wunderbar.\n"
     assert "maison" in translate("--to", "fr", "The house is wonderful.").stdout
     assert "[unreadable]" in translate("--to", "de", "The word 猫 means cat.").stderr
+
+
+def test_get_installs_t5_small(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path))
+    assert "242 MB to download, licence apache-2.0" in cli("get", "en-de", "--choice", "t5-small").stderr
+    assert "Katze" in cli("translate", "私は猫が好きです。", "--from", "ja", "--to", "de").stdout
+    assert cli("models", "verify", "en-de").exit_code == 0

@@ -1,5 +1,6 @@
 """Imported checkpoints must behave as they do in transformers."""
 
+import copy
 import functools
 
 import numpy as np
@@ -38,11 +39,12 @@ def reference_scores(model, source, target):
     return scores.log_softmax(-1) if model.generation_config.renormalize_logits else scores
 
 
-def gap(model, folder, shape):
+def gap(model, folder, shape, device="cpu"):
     size = model.lm_head.out_features
     source_size = model.get_encoder().embed_tokens.num_embeddings
     source_ids, target_ids = ([n for n in range(end) if n != model.config.pad_token_id] for end in (source_size, size))
-    return largest_gap(folder, functools.partial(reference_scores, model), *shape, source_ids, target_ids, size)
+    reference = functools.partial(reference_scores, model)
+    return largest_gap(folder, reference, *shape, source_ids, target_ids, size, device)
 
 
 def test_token_ids_are_the_same(layout, tiny, imported):
@@ -150,3 +152,28 @@ def test_translations_and_scores_are_the_same(layout, beam, length_penalty, tiny
         assert [result.text, *(other.text for other in result.alternatives)] == ranked
         if beam > 1:
             assert result.score == pytest.approx(generated.sequences_scores[index * beam].item(), abs=1e-3)
+
+
+@pytest.mark.parametrize("device", ["portable", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_the_portable_graphs_match_at_every_step(layout, device, tiny, imported):
+    assert gap(tiny(layout).model, imported(layout), ([8, 1, 30], 3, 22), device) < (0.05 if device == "cuda" else 1e-3)
+
+
+@pytest.mark.parametrize("device", ["cpu", "portable"])
+def test_fp16_stays_close(layout, device, tiny, imported):
+    assert gap(tiny(layout).model, imported(layout, "fp16"), ([8, 3], 1, 6), device) < 0.1
+
+
+def test_explanations_have_the_attention_and_the_scores_of_transformers(layout, tiny, imported):
+    found = Translator(imported(layout), source="en", target="ja").explain("one two three", "さん に ご")
+    model = copy.deepcopy(tiny(layout).model)
+    model.set_attn_implementation("eager")
+    start = Translator(imported(layout), source="en", target="ja").pipeline.direction.start
+    source, target = torch.tensor([found.source_ids]), torch.tensor([[start[0], *found.target_ids[:-1]]])
+    with torch.no_grad():
+        expected = model(input_ids=source, decoder_input_ids=target, output_attentions=True)
+        last = reference_scores(model, source, target)[0, found.target_ids[-1]]
+    for kind in "encoder", "decoder", "cross":
+        weights = torch.cat(getattr(expected, f"{kind}_attentions"))
+        np.testing.assert_allclose(getattr(found, f"{kind}_attention"), weights, atol=1e-4)
+    assert found.log_probabilities[-1] == pytest.approx(float(last), abs=1e-3)

@@ -66,7 +66,7 @@ def test_a_missed_budget_and_a_regression_exit_with_1(cli, refusal, tmp_path):
         (["--budget", "fast"], "p95=150ms"),
         (["--plot", "out.png"], "--reference"),
         (["--model", "en-ja"], "different languages"),
-        (["--device", "cuda"], "CPU only"),
+        (["--device", "tpu"], "device must be"),
         (["--compare", "absent.json"], "absent.json"),
     ],
 )

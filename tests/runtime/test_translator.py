@@ -1,26 +1,16 @@
 """The library, with the built-in model."""
 
-import itertools
 import json
 import os
 import platform
 import shutil
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from processes import run_python
+from sample_sentences import SENTENCES
 from sokuyaku import SokuyakuError, Translator
-
-SUBJECTS = ["私は", "トムは", "彼女の弟は", "昨日駅で会った背の高い男の人は"]
-ENDINGS = [
-    "猫が好きです。",
-    "毎朝六時に起きて、公園を走ります。",
-    "医者です。",
-    "雨が降っていたので、一日中家で本を読んでいた。",
-]
-SENTENCES = ["".join(parts) for parts in itertools.product(["", "実は、", "たぶん"], SUBJECTS, ENDINGS)]
 
 
 def test_japanese_to_english(ja_en):
@@ -112,7 +102,8 @@ def test_progress_adds_up_to_the_number_of_texts(ja_en):
         (lambda t: Translator("ja-en", source="en"), "contradicts"),
         (lambda t: Translator("builtin"), "choose the source and target"),
         (lambda t: Translator("ja-en", threads=0), "threads"),
-        (lambda t: Translator("ja-en", device="cuda"), "CPU only"),
+        (lambda t: Translator("ja-en", device="tpu"), "device must be"),
+        (lambda t: t.translate("猫", beams=2), "no option 'beams'"),
     ],
 )
 def test_a_wrong_call_names_its_cause(ja_en, call, cause):
@@ -125,13 +116,6 @@ def test_a_closed_translator_says_so():
         assert translator.source == "ja"
     with pytest.raises(SokuyakuError, match="closed"):
         translator.translate("猫")
-
-
-def run_python(script, *emulator):
-    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    return subprocess.run(
-        [*emulator, sys.executable, "-c", script], capture_output=True, text=True, env=environment, check=True
-    )
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")

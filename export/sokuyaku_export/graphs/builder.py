@@ -9,6 +9,7 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 from onnx_ir.passes.common import RemoveUnusedNodesPass
 
+from sokuyaku.bundle import SHOWN, States
 from sokuyaku.errors import CheckpointError
 from sokuyaku_export.graphs.scales import Scales
 
@@ -18,16 +19,33 @@ Operand = Value | NDArray[Any] | np.generic | Sequence[int] | int | float | None
 
 CONTRIB = "com.microsoft"
 WATCHED = "watched/"
-_OPSETS = {"": 24, CONTRIB: 1}
-_IR_VERSION = 12
+_PORTABLE_OPSET, _FUSED_OPSET = 20, 24
+_OTHER_OPSETS = {CONTRIB: 1, "ai.onnx.ml": 2}
 
 
 class Builder:
-    def __init__(self, name: str, tensors: Mapping[str, ir.ExternalTensor], scales: Scales | None) -> None:
-        """Without `scales`, the graph is for tuning, and also gives out the activations that are watched."""
-        self.tensors, self.scales = tensors, scales or Scales()
-        self._watching = scales is None
-        self._graph = ir.Graph([], [], nodes=[], opset_imports=dict(_OPSETS), name=name)
+    """A `portable` graph has only standard operators, and computes in floating point.
+
+    One that is `watching`, for tuning, or `showing`, for `explain`, also gives out activations.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        tensors: Mapping[str, ir.ExternalTensor],
+        *,
+        scales: Scales | None = None,
+        portable: bool = False,
+        allow_half: bool = False,
+        watching: bool = False,
+        showing: bool = False,
+    ) -> None:
+        self.name, self.tensors, self.scales, self.portable = name, tensors, scales or Scales(), portable
+        self.stored = tensors["embedding.weight"].dtype if "embedding.weight" in tensors else ir.DataType.FLOAT
+        self.in_half = allow_half and self.stored == ir.DataType.FLOAT16
+        self._watching, self._showing = watching, showing
+        opset = _PORTABLE_OPSET if portable else _FUSED_OPSET
+        self._graph = ir.Graph([], [], nodes=[], opset_imports={"": opset}, name=name)
         self._scope = name
         self._constants: dict[tuple[str, tuple[int, ...], bytes], Value] = {}
 
@@ -43,13 +61,29 @@ class Builder:
         self._graph.inputs.append(value)
         return value
 
-    def output(self, name: str, value: Value, dtype: ir.DataType, shape: Sequence[int | str]) -> None:
+    def output(self, name: str, value: Value, dtype: ir.DataType, shape: Sequence[int | str | None]) -> None:
         value.name, value.dtype, value.shape = name, dtype, ir.Shape(shape)
         self._graph.outputs.append(value)
 
     def watch(self, name: str, value: Value, through: str = "Identity") -> None:
         if self._watching:
             self.output(WATCHED + name, self.op(through, value), ir.DataType.FLOAT, ["rows", 1, "channels"])
+
+    def show(self, name: str, value: Value, rank: int = 3) -> Value:
+        if self._showing:
+            self.output(SHOWN + name, self.op("Identity", value), ir.DataType.FLOAT, [None] * rank)
+        return value
+
+    def states(self, names: Sequence[str], heads: int, head_size: int) -> States:
+        """Those inputs, each with the outputs that are named after it."""
+        outputs = [str(value.name) for value in self._graph.outputs]
+        return States(
+            inputs=tuple(names),
+            outputs={output: name for output in outputs if (name := output.rpartition(".")[0]) in names},
+            dtype="int8" if self.scales.state_peaks else "float32",
+            heads=heads,
+            head_size=head_size,
+        )
 
     def weight(self, name: str) -> Value:
         if name not in self._graph.initializers:
@@ -68,6 +102,8 @@ class Builder:
     def node(
         self, kind: str, inputs: Sequence[Operand], outputs: int, domain: str = "", **attributes: Any
     ) -> list[Value]:
+        if domain:
+            self._graph.opset_imports[domain] = _OTHER_OPSETS[domain]
         name = f"{self._scope}/{kind}_{len(self._graph)}"
         results = [ir.val(f"{name}:{index}") for index in range(outputs)]
         operands = [self._operand(operand) for operand in inputs]
@@ -75,7 +111,7 @@ class Builder:
         return results
 
     def serialise(self) -> bytes:
-        model = ir.Model(self._graph, ir_version=_IR_VERSION, producer_name="sokuyaku")
+        model = ir.Model(self._graph, ir_version=9 if self.portable else 12, producer_name="sokuyaku")
         RemoveUnusedNodesPass()(model)
         return bytes(ir.to_proto(model).SerializeToString())
 

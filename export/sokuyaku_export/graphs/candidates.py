@@ -7,8 +7,8 @@ import onnx_ir as ir
 from numpy.typing import NDArray
 
 from sokuyaku_export.architecture import Network
-from sokuyaku_export.graphs.builder import CONTRIB, Builder, Operand, Value
-from sokuyaku_export.graphs.products import Rows, multiply, prepare
+from sokuyaku_export.graphs.builder import Builder, Operand, Value
+from sokuyaku_export.graphs.products import Rows, multiply, prepare, times_transposed
 from sokuyaku_export.weights_file import SCALE_SUFFIX
 
 DECODED, PREVIEWED = "decoder.output", "preview"
@@ -26,8 +26,14 @@ def ban(architecture: Network, size: int) -> NDArray[np.float32]:
     return np.where(np.isin(np.arange(size), architecture.banned_ids), _IMPOSSIBLE, 0).astype(np.float32)
 
 
-def best_candidates(graph: Builder, architecture: Network, x: Value, count: Value) -> tuple[Value, Value]:
-    """The `count` best tokens' log probabilities and ids, each [rows, count], best first."""
+def output_candidates(graph: Builder, architecture: Network, x: Value, count: Value) -> None:
+    """The `count` best tokens' log probabilities and ids, best first."""
+    scores, ids = _best(graph, architecture, x, count)
+    graph.output("scores", scores, ir.DataType.FLOAT, ["rows", "count"])
+    graph.output("ids", ids, ir.DataType.INT64, ["rows", "count"])
+
+
+def _best(graph: Builder, architecture: Network, x: Value, count: Value) -> tuple[Value, Value]:
     table = output_table(graph.tensors)
     size = graph.weight_shape(table)[0]
     with graph.scope("output"):
@@ -41,12 +47,12 @@ def best_candidates(graph: Builder, architecture: Network, x: Value, count: Valu
         banned, ban_first = ban(architecture, size), architecture.renormalise or tuned
         if banned.any() and ban_first:
             bias = graph.op("Identity", banned) if bias is None else graph.op("Add", bias, banned)
-        if "tuned.common" in graph.tensors:
+        if "tuned.common" in graph.tensors and not graph.portable:
             return _screened(graph, table, bias, x, rows, count)
         scores = graph.op("LogSoftmax", _logits(graph, rows, table, bias))
         if banned.any() and not ban_first:
             scores = graph.op("Add", scores, np.pad(banned, (0, -size % BLOCK)))
-        return _top(graph, scores, size, count)
+        return _top(graph, graph.show("log_probabilities", scores), size, count)
 
 
 def _screened(
@@ -65,7 +71,7 @@ def _screened(
     with graph.scope("rescore"):
         vectors = graph.op("Cast", graph.op("Gather", graph.weight(table), picked), to=ir.DataType.FLOAT)
         ids = graph.op("Unsqueeze", picked, [1])
-        products = graph.op("FusedMatMul", x, vectors, domain=CONTRIB, transB=1)
+        products = times_transposed(graph, x, vectors, rank=3)
         products = graph.op("Mul", products, graph.op("Gather", graph.weight(table + SCALE_SUFFIX), ids))
         picked_logits = graph.op("Add", products, graph.op("Gather", bias, ids))
     logits = graph.op("Concat", picked_logits, _logits(graph, rows, table, bias, common), axis=2)

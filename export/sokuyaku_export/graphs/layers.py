@@ -1,4 +1,4 @@
-"""The parts of a Transformer layer that the encoder and the decoder step share.
+"""The parts of a Transformer that all its graphs share.
 
 Activations are [rows, 1, width], with a row for each token or hypothesis.
 """
@@ -10,22 +10,22 @@ import onnx_ir as ir
 
 from sokuyaku_export.architecture import Architecture, position_waves, relative_buckets
 from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
-from sokuyaku_export.graphs.products import Rows, linear, look_up, prepare
+from sokuyaku_export.graphs.products import Rows, embedding_table, linear, look_up, prepare
+
+Sublayer = Callable[[str, Rows], Rows]
 
 
 class Layers:
     def __init__(self, graph: Builder, architecture: Architecture) -> None:
         self.graph, self.architecture = graph, architecture
 
-    def embed(self, table: str, ids: Value, positions: Value) -> Value:
-        """ids: [sentences, length] with positions [length], or [hypotheses] with the one position."""
-        graph, architecture = self.graph, self.architecture
-        x = look_up(graph, table, ids, architecture.embedding_scale)
-        if architecture.positions != "relative":
-            frequencies, phases = position_waves(architecture)
-            column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
-            x = graph.op("Add", x, graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases)))
-        return graph.op("Reshape", x, [-1, 1, architecture.width])
+    def stack(self, stack: str, ids: Value, positions: Value, **attentions: Sublayer) -> Value:
+        """The encoder or the decoder. ids: [sentences, length] with positions [length], or [rows] with one position."""
+        architecture, x = self.architecture, self._embed(stack, ids, positions)
+        for layer in range(architecture.encoder_layers if stack == "encoder" else architecture.decoder_layers):
+            for kind, sublayer in (attentions | {"feed_forward": self._feed_forward}).items():
+                x = self._residual(f"{stack}.layers.{layer}.{kind}", x, sublayer)
+        return self._norm(stack, x) if architecture.norm_first else x
 
     def position_bias(self, stack: str, queries: Value, keys: Value) -> Value:
         """T5's bias between two lists of positions: [1, heads, queries, keys]."""
@@ -34,43 +34,59 @@ class Layers:
         by_offset = graph.op("Unsqueeze", graph.op("Transpose", graph.op("Gather", graph.weight(name), buckets)), [0])
         offsets = graph.op("Sub", keys, graph.op("Unsqueeze", queries, [1]))
         places = graph.op("Clip", graph.op("Add", offsets, reach), 0, 2 * reach)
-        return graph.op("Gather", by_offset, places, axis=2)
+        return graph.show(name, graph.op("Gather", by_offset, places, axis=2), 4)
 
-    def residual(self, name: str, x: Value, sublayer: Callable[[str, Rows], Rows]) -> Value:
+    def _embed(self, stack: str, ids: Value, positions: Value) -> Value:
+        graph, architecture = self.graph, self.architecture
+        x = look_up(graph, embedding_table(graph, stack), ids, architecture.embedding_scale)
+        graph.show(f"{stack}.embeddings", graph.op("Reshape", x, [-1, 1, architecture.width]))
+        if architecture.positions != "relative":
+            frequencies, phases = position_waves(architecture)
+            column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
+            waves = graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases))
+            x = graph.op("Add", x, graph.show(f"{stack}.positions", waves, 2))
+        return graph.show(f"{stack}.input", graph.op("Reshape", x, [-1, 1, architecture.width]))
+
+    def _residual(self, name: str, x: Value, sublayer: Sublayer) -> Value:
         graph, norm_first = self.graph, self.architecture.norm_first
         with graph.scope(name):
-            entering = prepare(graph, f"{name}.entering", self._norm(f"{name}.norm", x) if norm_first else x)
-            x = graph.op("Add", x, linear(graph, f"{name}.output", sublayer(name, entering)))
-            return x if norm_first else self._norm(f"{name}.norm", x)
+            entering = prepare(graph, f"{name}.entering", self._norm(name, x) if norm_first else x)
+            output = graph.show(f"{name}.output", linear(graph, f"{name}.output", sublayer(name, entering)))
+            x = graph.show(f"{name}.sum", graph.op("Add", x, output))
+            return x if norm_first else self._norm(name, x)
 
-    def finish(self, stack: str, x: Value) -> Value:
-        return self._norm(f"{stack}.norm", x) if self.architecture.norm_first else x
-
-    def feed_forward(self, name: str, rows: Rows) -> Rows:
-        graph = self.graph
+    def _feed_forward(self, name: str, rows: Rows) -> Rows:
+        graph, gated = self.graph, f"{name}.gate.weight" in self.graph.tensors
         hidden = linear(graph, f"{name}.input", rows)
-        if f"{name}.gate.weight" in graph.tensors:
-            return prepare(
-                graph, f"{name}.hidden", graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden)
-            )
-        if self.architecture.activation == "relu":
-            return prepare(graph, f"{name}.hidden", hidden, rectify=True)
-        return prepare(graph, f"{name}.hidden", self._activate(hidden))
+        rectify = self.architecture.activation == "relu" and not gated
+        if gated:
+            hidden = graph.op("Mul", self._activate(linear(graph, f"{name}.gate", rows)), hidden)
+        elif not rectify:
+            hidden = self._activate(hidden)
+        prepared = prepare(graph, f"{name}.hidden", hidden, rectify)
+        graph.show(f"{name}.hidden", prepared.values)
+        return prepared
 
     def _activate(self, x: Value) -> Value:
+        op, portable = self.graph.op, self.graph.portable
         match self.architecture.activation:
             case "relu":
-                return self.graph.op("Relu", x)
+                return op("Relu", x)
             case "gelu":
-                return self.graph.op("Gelu", x, domain=CONTRIB)
+                return op("Gelu", x, domain="" if portable else CONTRIB)
             case "gelu_tanh":
-                return self.graph.op("FastGelu", x, domain=CONTRIB)
+                return op("Gelu", x, approximate="tanh") if portable else op("FastGelu", x, domain=CONTRIB)
             case "swish":
-                return self.graph.op("QuickGelu", x, domain=CONTRIB, alpha=1.0)
+                return op("Mul", x, op("Sigmoid", x)) if portable else op("QuickGelu", x, domain=CONTRIB, alpha=1.0)
 
-    def _norm(self, name: str, x: Value) -> Value:
+    def _norm(self, owner: str, x: Value) -> Value:
         # Not fused with the sum before it: the Skip kernels are not vectorised, and take two to eight times as long.
-        graph, rms = self.graph, self.architecture.norm == "rms"
-        weights = [graph.weight(f"{name}.{part}") for part in (["weight"] if rms else ["weight", "bias"])]
-        kind = "RMSNormalization" if rms else "LayerNormalization"
-        return graph.op(kind, x, *weights, epsilon=self.architecture.norm_epsilon)
+        graph, op, epsilon = self.graph, self.graph.op, self.architecture.norm_epsilon
+        weight = graph.weight(f"{owner}.norm.weight")
+        if self.architecture.norm == "layer":
+            x = op("LayerNormalization", x, weight, graph.weight(f"{owner}.norm.bias"), epsilon=epsilon)
+        elif graph.portable:
+            x = op("Mul", op("Div", x, op("Sqrt", op("Add", op("ReduceMean", op("Mul", x, x), [2]), epsilon))), weight)
+        else:
+            x = op("RMSNormalization", x, weight, epsilon=epsilon)
+        return graph.show(f"{owner}.norm", x)

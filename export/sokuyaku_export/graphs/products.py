@@ -1,4 +1,4 @@
-"""Matrix products and table lookups, in int8 or fp32 as the weights are stored.
+"""Matrix products and table lookups, in int8 where the weights and the graph allow it.
 
 Activations are [rows, 1, width], with a row for each token or hypothesis.
 """
@@ -28,7 +28,7 @@ def prepare(graph: Builder, name: str, x: Value, rectify: bool = False) -> Rows:
     The scale is fixed or the row's own. With one for the batch, a translation would change with its neighbours.
     From a zero point of 0 every negative value saturates, so the ReLU is free and gains a bit.
     """
-    if "embedding.weight" + SCALE_SUFFIX not in graph.tensors:
+    if graph.portable or graph.stored != ir.DataType.INT8:
         return Rows(graph.op("Relu", x) if rectify else x)
     graph.watch(name, x, "Relu" if rectify else "Identity")
     if name in graph.scales.input_ranges:
@@ -44,8 +44,11 @@ def prepare(graph: Builder, name: str, x: Value, rectify: bool = False) -> Rows:
 
 
 def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | None, bias: Value | None) -> Value:
-    if rows.scale is None:
-        product = graph.op("MatMul", rows.values, matrix)
+    if graph.in_half:
+        product = graph.op("MatMul", graph.op("Cast", rows.values, to=ir.DataType.FLOAT16), matrix)
+        product = graph.op("Cast", product, to=ir.DataType.FLOAT)
+    elif rows.scale is None:
+        product = graph.op("MatMul", rows.values, in_float(graph, matrix, matrix_scale))
     else:
         inputs = rows.values, matrix, rows.scale, matrix_scale, np.uint8(rows.zero_point)
         # The kernel adds its bias after a fixed scale, but before the rows' own.
@@ -53,6 +56,24 @@ def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | No
             return graph.op("MatMulIntegerToFloat", *inputs, None, bias, domain=CONTRIB)
         product = graph.op("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
     return product if bias is None else graph.op("Add", product, bias)
+
+
+def in_float(graph: Builder, stored: Value, scale: Value | None) -> Value:
+    """Of a whole weight, this is computed once, as the graph loads."""
+    weight = stored if graph.stored == ir.DataType.FLOAT else graph.op("Cast", stored, to=ir.DataType.FLOAT)
+    return weight if scale is None else graph.op("Mul", weight, scale)
+
+
+def times_transposed(graph: Builder, left: Value, right: Value, factor: float = 1.0, rank: int = 4) -> Value:
+    if not graph.portable:
+        return graph.op("FusedMatMul", left, right, domain=CONTRIB, transB=1, alpha=factor)
+    turned = graph.op("Transpose", right, perm=[*range(rank - 2), rank - 1, rank - 2])
+    return graph.op("Mul", graph.op("MatMul", left, turned), factor)
+
+
+def embedding_table(graph: Builder, stack: str) -> str:
+    has_own = stack == "decoder" and "target_embedding.weight" in graph.tensors
+    return "target_embedding.weight" if has_own else "embedding.weight"
 
 
 def linear(graph: Builder, name: str, rows: Rows, factors: NDArray[np.floating] | None = None) -> Value:
@@ -68,6 +89,7 @@ def look_up(graph: Builder, table: str, ids: Value, factor: float) -> Value:
     vectors = graph.op("Gather", graph.weight(table), ids)
     scales = graph.optional_weight(table + SCALE_SUFFIX)
     if scales is None:
+        vectors = in_float(graph, vectors, None)
         return vectors if factor == 1 else graph.op("Mul", vectors, factor)
     scales = graph.op("Gather", graph.op("Unsqueeze", graph.op("Mul", scales, float(factor)), [1]), ids)
-    return graph.op("Mul", graph.op("Cast", vectors, to=ir.DataType.FLOAT), scales)
+    return in_float(graph, vectors, scales)

@@ -8,9 +8,10 @@ import onnx_ir as ir
 
 from sokuyaku.bundle import States
 from sokuyaku_export.architecture import Recurrent
-from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
-from sokuyaku_export.graphs.candidates import best_candidates
-from sokuyaku_export.graphs.products import linear, look_up, prepare
+from sokuyaku_export.graphs.builder import Builder, Value
+from sokuyaku_export.graphs.candidates import output_candidates
+from sokuyaku_export.graphs.products import embedding_table, in_float, linear, look_up, prepare, times_transposed
+from sokuyaku_export.graphs.step_inputs import StepInputs
 from sokuyaku_export.weights_file import SCALE_SUFFIX
 
 _FLOAT, _INT32, _INT64 = ir.DataType.FLOAT, ir.DataType.INT32, ir.DataType.INT64
@@ -19,41 +20,31 @@ _SHARED = "decoder.layers.0"  # where the weights that belong to no one layer ar
 _GATE_ORDER = {"lstm": [0, 3, 1, 2], "gru": [1, 0, 2]}
 
 
-def describe_states(network: Recurrent) -> tuple[States, States]:
-    """The memory and the cache."""
-    state = tuple(f"state.{number}" for number in range(network.decoder_layers * network.vectors_a_layer))
-    memory = (*(f"first_{name}" for name in state), *(["keys", "values"] if network.attention != "none" else []))
-    return (
-        States(inputs=memory, outputs={}, dtype="float32", heads=1, head_size=network.width),
-        States(
-            inputs=state,
-            outputs={f"{name}.present": name for name in state},
-            dtype="float32",
-            heads=1,
-            head_size=network.width,
-        ),
-    )
+def _state_names(network: Recurrent) -> tuple[list[str], list[str]]:
+    """The memory's and the cache's."""
+    cache = [f"state.{number}" for number in range(network.decoder_layers * network.vectors_a_layer)]
+    return [*(f"first_{name}" for name in cache), *(["keys", "values"] if network.attention != "none" else [])], cache
 
 
 def build_encoder(graph: Builder, network: Recurrent) -> None:
     tokens = graph.input("tokens", _INT64, ["rows", "length"])
     lengths = graph.op("Cast", graph.input("lengths", _INT64, ["rows"]), to=_INT32)
     x = look_up(graph, "embedding.weight", graph.op("Transpose", tokens), network.embedding_scale)
+    graph.show("encoder.embeddings", x)
     for layer in range(network.encoder_layers):
         read = [_read(graph, network, f"encoder.layers.{layer}.{name}", x, lengths) for name in network.directions]
         x, summary = (graph.op("Concat", *parts, axis=2) for parts in zip(*read, strict=True))
+    graph.show("encoder.states", x)
     # [length, rows, width] -> [rows, 1, length, width]
     values = graph.op("Unsqueeze", graph.op("Transpose", x, perm=[1, 0, 2]), [1])
-    shape, (memory, cache) = graph.op("Shape", values), describe_states(network)
+    shape, (memory, cache) = graph.op("Shape", values), _state_names(network)
     first = graph.op("Tanh", _product(graph, f"{_SHARED}.bridge", graph.op("Transpose", summary, perm=[1, 0, 2])))
-    parts = graph.node(
-        "Split", [graph.op("Unsqueeze", first, [1])], len(cache.inputs), axis=3, num_outputs=len(cache.inputs)
-    )
+    parts = graph.node("Split", [graph.op("Unsqueeze", first, [1])], len(cache), axis=3, num_outputs=len(cache))
     states = [graph.op("Expand", part, shape) for part in parts]
     if network.attention != "none":
         keys = _product(graph, f"{_SHARED}.attention.key", graph.op("Reshape", values, [-1, 1, network.width]))
         states += graph.op("Reshape", keys, shape), values
-    for name, state in zip(memory.inputs, states, strict=True):
+    for name, state in zip(memory, states, strict=True):
         graph.output(name, state, _FLOAT, ["rows", 1, "length", network.width])
 
 
@@ -62,11 +53,9 @@ def _read(graph: Builder, network: Recurrent, name: str, x: Value, lengths: Valu
     width = graph.weight_shape(f"{name}.hidden.weight")[0]
     order = np.concatenate([np.arange(width) + gate * width for gate in _GATE_ORDER[network.cell]])
 
-    # All that touches only weights is computed once, as the graph loads.
     def matrix(part: str) -> Value:
-        weight = graph.op("Cast", graph.weight(f"{name}.{part}.weight"), to=_FLOAT)
-        if scale := graph.optional_weight(f"{name}.{part}.weight{SCALE_SUFFIX}"):
-            weight = graph.op("Mul", weight, scale)
+        stored = f"{name}.{part}.weight"
+        weight = in_float(graph, graph.weight(stored), graph.optional_weight(stored + SCALE_SUFFIX))
         return graph.op("Unsqueeze", graph.op("Gather", graph.op("Transpose", weight), order), [0])
 
     biases = (graph.op("Gather", graph.weight(f"{name}.{part}.bias"), order) for part in ("input", "hidden"))
@@ -86,20 +75,20 @@ def _read(graph: Builder, network: Recurrent, name: str, x: Value, lengths: Valu
         return graph.op("Squeeze", every, [1]), last
 
 
-def build_step(graph: Builder, network: Recurrent) -> None:
-    tokens = graph.input("tokens", _INT64, ["rows"])
-    starting = graph.op("Equal", graph.input("position", _INT32, [1]), np.zeros(1, np.int32))
-    lengths = graph.input("source_lengths", _INT32, ["rows"])
-    count = graph.input("count", _INT64, [1])
-    memory_states, cache_states = describe_states(network)
-    memory = {name: graph.input(name, _FLOAT, ["rows", 1, "length", network.width]) for name in memory_states.inputs}
-    cache = {name: graph.input(name, _FLOAT, ["rows", 1, "capacity", network.width]) for name in cache_states.inputs}
+def build_step(graph: Builder, network: Recurrent) -> tuple[States, States]:
+    """Returns its memory and its cache."""
+    inputs, (memory_names, cache_names) = StepInputs(graph), _state_names(network)
+    starting, lengths = graph.op("Equal", inputs.position, np.zeros(1, np.int32)), inputs.source_lengths
+    memory = {name: inputs.memory(name, _FLOAT, ["rows", 1, "length", network.width]) for name in memory_names}
+    cache = {name: inputs.cache(name, _FLOAT, ["rows", 1, "capacity", network.width]) for name in cache_names}
     state = [
         graph.op("Where", starting, *(graph.op("Gather", held, 0, axis=2) for held in (memory[f"first_{name}"], past)))
         for name, past in cache.items()
     ]
     size = network.vectors_a_layer
-    x = graph.op("Unsqueeze", look_up(graph, "embedding.weight", tokens, network.embedding_scale), [1])
+    x = graph.op(
+        "Unsqueeze", look_up(graph, embedding_table(graph, "decoder"), inputs.tokens, network.embedding_scale), [1]
+    )
     if network.attention == "bahdanau":
         context = _attend(graph, network, state[-size], memory, lengths)
         x = graph.op("Concat", x, context, axis=2)
@@ -107,16 +96,17 @@ def build_step(graph: Builder, network: Recurrent) -> None:
         own = slice(layer * size, (layer + 1) * size)
         state[own] = _cell(graph, f"decoder.layers.{layer}", x, *state[own])
         x = state[own][0]
+    graph.show("decoder.states", x)
     if network.attention == "luong":
         context = _attend(graph, network, x, memory, lengths)
     if network.attention != "none":
         x = graph.op("Concat", x, context, axis=2)
     for (name, past), vector in zip(cache.items(), state, strict=True):
-        present = graph.op("TensorScatter", past, graph.op("Unsqueeze", vector, [1]), axis=2)
+        present = graph.op("Unsqueeze", vector, [1])
+        present = present if graph.portable else graph.op("TensorScatter", past, present, axis=2)
         graph.output(f"{name}.present", present, _FLOAT, ["rows", 1, "capacity", network.width])
-    scores, ids = best_candidates(graph, network, graph.op("Tanh", _product(graph, f"{_SHARED}.combine", x)), count)
-    graph.output("scores", scores, _FLOAT, ["rows", "count"])
-    graph.output("ids", ids, _INT64, ["rows", "count"])
+    output_candidates(graph, network, graph.op("Tanh", _product(graph, f"{_SHARED}.combine", x)), inputs.count)
+    return graph.states(memory_names, 1, network.width), graph.states(cache_names, 1, network.width)
 
 
 def _cell(graph: Builder, name: str, x: Value, hidden: Value, cell: Value | None = None) -> list[Value]:
@@ -146,10 +136,12 @@ def _attend(graph: Builder, network: Recurrent, query: Value, memory: dict[str, 
             mixed = op("Tanh", op("Add", keys, _product(graph, f"{name}.query", query)))
             scores = op("Unsqueeze", op("MatMul", mixed, graph.weight(f"{name}.score")), [1])
         else:
-            scores = op("FusedMatMul", query, keys, domain=CONTRIB, transB=1)
+            scores = times_transposed(graph, query, keys, rank=3)
         # The padding holds whatever was in memory, so it is replaced, not just weighted by zero.
         values = op("Where", op("Transpose", real, perm=[0, 2, 1]), values, 0.0)
-        return op("MatMul", op("Softmax", op("Where", real, scores, -1e30)), values)
+        weights = op("Softmax", op("Where", real, scores, -1e30))
+        graph.show(f"{_SHARED}.cross_attention.weights", op("Unsqueeze", weights, [1]), 4)
+        return op("MatMul", weights, values)
 
 
 def _product(graph: Builder, name: str, x: Value) -> Value:

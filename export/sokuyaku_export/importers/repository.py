@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -62,6 +63,16 @@ class Repository:
         card = self.path("README.md").read_text("utf-8-sig", "replace") if self.has("README.md") else ""
         found = re.search(r"^license:\s*(?:- )?[\"']?([\w.+-]+)", card, re.MULTILINE)
         return found[1] if found else "unknown"
+
+    def download_size(self) -> int:
+        """The bytes of the weights, without fetching them."""
+        name = "model.safetensors" if self.has("model.safetensors") else "pytorch_model.bin"
+        if name.endswith(".bin") and not find_spec("torch"):
+            raise CheckpointError(f"{self.location} has only {name}, which needs torch to read; run pip install torch.")
+        if self._folder:
+            return self.path(name).stat().st_size
+        url = huggingface_hub.hf_hub_url(self.location, name)
+        return self._ask_hub(lambda: huggingface_hub.get_hf_file_metadata(url)).size or 0
 
     def tensors(self) -> Weights:
         for name, read in ("model.safetensors", _read_safetensors), ("pytorch_model.bin", read_pickled):

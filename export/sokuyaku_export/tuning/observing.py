@@ -52,7 +52,7 @@ class Observations:
 def observe(bundle: Bundle, vocabulary_size: int, sentences: int) -> Observations:
     """`bundle` has graphs that were built for watching."""
     graphs, profile, seen = bundle.manifest.fused, bundle.manifest.profile, Observations()
-    unsigned = int8_saturates(bundle.folder / graphs.saturation_probe)
+    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
     encoder, step = (_WatchedSession(bundle.folder / name, unsigned, seen) for name in (graphs.encoder, graphs.step))
     stepper, tokenizer = Stepper(encoder, step, graphs.memory, graphs.cache), load_tokenizer(bundle.folder, profile)
     random = np.random.default_rng(0)

@@ -12,6 +12,7 @@ from sokuyaku import SokuyakuError, Translator
 from sokuyaku.bench.machine import peak_megabytes
 from sokuyaku.bench.records import Job, Measurement
 from sokuyaku.engine import batching
+from sokuyaku.engine.portable import PortableDecoding
 from sokuyaku.engine.session import Binding, Session
 
 
@@ -79,6 +80,8 @@ def _watch_stages(tokenizer: object) -> list[tuple[str, float]]:
         ("tokenizer", tokenizer, "decode"),
         ("encoder", Session, "run"),
         ("decoder", Binding, "run"),
+        ("encoder", PortableDecoding, "__init__"),
+        ("decoder", PortableDecoding, "step"),
         ("search", batching, "search"),
     ]:
         setattr(owner, name, watched(stage, getattr(owner, name)))

@@ -3,47 +3,31 @@
 import errno
 import io
 import sys
-from contextlib import nullcontext
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Any
 
 import click
 
-from sokuyaku.errors import OptionError, SokuyakuError, needing_extra
-
-
-class _Entry(NamedTuple):
-    module: str
-    summary: str
-    extra: str | None = None
-
+from sokuyaku.cli.commands import Commands, Entry
+from sokuyaku.errors import OptionError, SokuyakuError
 
 _COMMANDS = {
-    "translate": _Entry("sokuyaku.cli.translate", "Translate arguments or standard input."),
-    "translate-file": _Entry("sokuyaku.cli.translate_file", "Translate a document, or a folder of them."),
-    "import": _Entry("sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"),
-    "train": _Entry("sokuyaku_train.commands", "Train a model from a recipe, or resume.", "train"),
-    "export": _Entry("sokuyaku_export.commands", "Make a bundle from a training run.", "export"),
-    "eval": _Entry("sokuyaku.cli.evaluate", "Score a model with BLEU and chrF.", "eval"),
-    "bench": _Entry("sokuyaku.cli.bench", "Time models and settings on this machine."),
+    "translate": Entry("sokuyaku.cli.translate", "Translate arguments or standard input."),
+    "translate-file": Entry("sokuyaku.cli.translate_file", "Translate a document, or a folder of them."),
+    "serve": Entry("sokuyaku.cli.serve", "Serve LibreTranslate's API, and a web page.", "serve"),
+    "get": Entry("sokuyaku_export.getting", "Install a full-size model for a pair.", "export"),
+    "models": Entry("sokuyaku.cli.models", "List, verify or remove installed models."),
+    "import": Entry("sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"),
+    "train": Entry("sokuyaku_train.commands", "Train a model from a recipe, or resume.", "train"),
+    "export": Entry("sokuyaku_export.commands", "Make a bundle from a training run.", "export"),
+    "eval": Entry("sokuyaku.cli.evaluate", "Score a model with BLEU and chrF.", "eval"),
+    "bench": Entry("sokuyaku.cli.bench", "Time models and settings on this machine."),
+    "explain": Entry("sokuyaku.cli.explain", "Show one sentence's way through a model, as a web page."),
+    "vectors": Entry("sokuyaku.cli.vectors", "Train and use word vectors."),
+    "features": Entry("sokuyaku.cli.features", "Turn text into tokens, ids, one-hot rows or bags of words."),
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, entry.summary) for name, entry in _COMMANDS.items()])
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if (entry := _COMMANDS.get(cmd_name)) is None:
-            return None
-        with needing_extra(f"`sokuyaku {cmd_name}`", entry.extra) if entry.extra else nullcontext():
-            command: click.Command = getattr(import_module(entry.module), f"{cmd_name.replace('-', '_')}_command")
-        return command
-
+class _Main(Commands):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -54,7 +38,7 @@ class _Commands(click.Group):
             ctx.exit(2 if isinstance(cause, OptionError) else 1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Main, table=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="sokuyaku")
 def main() -> None:
     """Fast offline machine translation."""

@@ -1,6 +1,6 @@
 """The flags and the progress bar of every command that decodes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NoReturn, TypeVar
 
@@ -9,14 +9,19 @@ from tqdm import tqdm
 
 from sokuyaku import Glossary, Translator
 from sokuyaku.catalog import AUTO
+from sokuyaku.options import DEVICES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
+model_flag = click.option("--model", help="A bundle's folder or an installed name.  [default: chosen by the languages]")
+threads_flag = click.option("--threads", type=int, help="[default: the usable cores]")
+device_flag = click.option("--device", type=click.Choice(DEVICES), default="cpu", show_default=True)
 _DECODING_FLAGS = [
-    click.option("--model", help="A bundle's folder or an installed name.  [default: chosen by the languages]"),
+    model_flag,
     click.option("--beam", type=int, help="The beam's width; 1 is greedy.  [default: the model's]"),
     click.option("--length-penalty", type=float, help="More favours longer output.  [default: the model's]"),
-    click.option("--threads", type=int, help="[default: the usable cores]"),
+    threads_flag,
+    device_flag,
 ]
 _TEXT_FLAGS = [
     click.option("--glossary", type=click.Path(path_type=Path), help="Terms and their translations, as TSV or CSV."),
@@ -46,6 +51,11 @@ def text_flags(command: Command) -> Command:
 def read_glossary(path: Path | None, translator: Translator) -> Glossary | None:
     source = None if translator.source == AUTO else translator.source
     return Glossary.read(path, source, translator.target) if path else None
+
+
+def point_to_larger_model(route: Sequence[str]) -> None:
+    pair = "-".join(route[:2] if "ja" in route[:2] else route[-2:])
+    click.echo(f"This text is beyond a small model. `sokuyaku get {pair}` installs a full-size one.", err=True)
 
 
 def progress_bar(total: int | None, wanted: bool = True) -> "tqdm[NoReturn]":

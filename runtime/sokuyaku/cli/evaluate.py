@@ -26,13 +26,14 @@ def eval_command(
     beam: int | None,
     length_penalty: float | None,
     threads: int | None,
+    device: str,
     no_split: bool,
     as_json: bool,
 ) -> None:
     """Translate a file and print its BLEU and chrF, with sacrebleu's signatures."""
     sources, references = zip(*read_aligned(source, reference), strict=True)
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads) as translator,
+        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
         progress_bar(len(sources)) as bar,
     ):
         results = translator.translate_batch(

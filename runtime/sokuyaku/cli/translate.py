@@ -10,7 +10,14 @@ import click
 import msgspec
 
 from sokuyaku import Translator
-from sokuyaku.cli.decoding import decoding_flags, no_split_flag, progress_bar, read_glossary, text_flags
+from sokuyaku.cli.decoding import (
+    decoding_flags,
+    no_split_flag,
+    point_to_larger_model,
+    progress_bar,
+    read_glossary,
+    text_flags,
+)
 from sokuyaku.text.files import check_encoding, stream_lines
 
 
@@ -29,6 +36,7 @@ def translate_command(
     beam: int | None,
     length_penalty: float | None,
     threads: int | None,
+    device: str,
     no_split: bool,
     glossary: Path | None,
     alternatives: int,
@@ -40,9 +48,9 @@ def translate_command(
     check_encoding(encoding)
     stdin = None if texts else cast(io.BufferedReader, sys.stdin.buffer)
     arrivals: Iterable[Iterable[str]] = stream_lines(stdin, "standard input", encoding) if stdin else [texts]
-    line, warned = 0, False
+    line, codes = 0, set[str]()
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads) as translator,
+        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
         progress_bar(len(texts) or None, wanted=not (stdin and stdin.isatty())) as bar,
     ):
         terms = read_glossary(glossary, translator)
@@ -66,7 +74,9 @@ def translate_command(
                     click.echo(f"Route, first at line {line}: {' -> '.join(result.route)}", err=True)
                 for warning in result.warnings:
                     click.echo(f"Warning, line {line} [{warning.code}]: {warning.message}", err=True)
-                    warned = True
+                    if warning.code == "unsure" and warning.code not in codes:
+                        point_to_larger_model(result.route)
+                    codes.add(warning.code)
             sys.stdout.flush()
-    if strict and warned:
+    if strict and codes:
         sys.exit(1)

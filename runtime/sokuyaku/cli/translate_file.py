@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from sokuyaku import FileReport, Translator
-from sokuyaku.cli.decoding import decoding_flags, progress_bar, read_glossary, text_flags
+from sokuyaku.cli.decoding import decoding_flags, point_to_larger_model, progress_bar, read_glossary, text_flags
 
 
 @click.command("translate-file")
@@ -29,6 +29,7 @@ def translate_file_command(
     beam: int | None,
     length_penalty: float | None,
     threads: int | None,
+    device: str,
     glossary: Path | None,
     strict: bool,
     encoding: str | None,
@@ -42,7 +43,7 @@ def translate_file_command(
     if glossary and output.exists() and glossary.exists() and output.samefile(glossary):
         raise click.UsageError(f"{output} is the glossary, which is never overwritten; choose another output.")
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads) as translator,
+        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
         progress_bar(None) as bar,
     ):
 
@@ -71,6 +72,8 @@ def translate_file_command(
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
     again = "; --force does the skipped ones again" if counts["skipped"] else ""
     click.echo(f"Files: {summary}{again}. Doubtful segments: {doubts:,}.", err=True)
+    if unsure := [report for report in reports if any(doubt.code == "unsure" for doubt in report.doubts)]:
+        point_to_larger_model(unsure[0].route)
     if counts["failed"] or counts["unsupported"] == len(reports) or (strict and (doubts or counts["unsupported"])):
         sys.exit(1)
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sokuyaku.atomic import staged
-from sokuyaku.documents import FORMATS, format_of, translate_document
-from sokuyaku.documents.filling import Filler
-from sokuyaku.documents.job import MAX_BYTES, Job
+from sokuyaku.documents import FORMATS, format_of
+from sokuyaku.documents.filling import translate_content
+from sokuyaku.documents.job import MAX_BYTES
 from sokuyaku.errors import InputError, MissingExtraError, OptionError, OutputError
 from sokuyaku.options import Options
 from sokuyaku.results import FileReport, Status
@@ -19,8 +19,6 @@ from sokuyaku.text.files import check_encoding
 @dataclass
 class Batch:
     router: Router
-    source: str
-    target: str
     options: Options
     encoding: str | None
     force: bool
@@ -63,17 +61,14 @@ class Batch:
         format_of(source)
         if output.exists() and _identity(output) in inputs:
             raise OutputError(f"{output} is an input, which is never overwritten; choose another output.")
-        filler = Filler(self.router, self.options, self.progress)
-        job = Job(self.source, self.target, filler)
-        translated = translate_document(_read(source), source, job, self.encoding)
+        document = translate_content(self.router, _read(source), source, self.options, self.encoding, self.progress)
         try:
             with staged(output) as path:
-                path.write_bytes(translated)
+                path.write_bytes(document.content)
         except OSError as cause:
             raise OutputError(f"{output} cannot be written: {cause.strerror}.") from cause
-        status: Status = "translated" if filler.route else "nothing to translate"
-        doubts = tuple(sorted(job.doubts, key=lambda doubt: doubt.line))
-        return FileReport(source, output, status, "", filler.sentences, doubts, filler.route)
+        status: Status = "translated" if document.route else "nothing to translate"
+        return FileReport(source, output, status, "", document.sentences, document.doubts, document.route)
 
 
 def _files(folder: Path, output: Path) -> Iterator[Path]:

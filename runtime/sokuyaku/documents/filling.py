@@ -2,18 +2,39 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
-from sokuyaku.documents.job import CHUNK, Job
+from sokuyaku.documents import translate_document
+from sokuyaku.documents.job import CHUNK, MAX_BYTES, Job
 from sokuyaku.errors import InputError
 from sokuyaku.options import Options
+from sokuyaku.results import Document
 from sokuyaku.routing import Router, readable_warnings
 from sokuyaku.text.detecting import SAMPLE_CHARACTERS
+from sokuyaku.text.files import check_encoding
 from sokuyaku.text.passages import Passage
 from sokuyaku.text.protecting import has_prose
 from sokuyaku.text.scripts import has_letter
 
 _SAMPLED_PASSAGES = 20
+
+
+def translate_content(
+    router: Router,
+    data: bytes,
+    path: PurePath,
+    options: Options,
+    encoding: str | None,
+    progress: Callable[[int, int], object],
+) -> Document:
+    check_encoding(encoding)
+    if not isinstance(data, bytes) or len(data) > MAX_BYTES:
+        raise InputError(f"A document must be bytes, of {MAX_BYTES // 10**6} MB at most.")
+    filler = Filler(router, options, progress)
+    job = Job(router.source, router.target, filler)
+    content = translate_document(data, path, job, encoding)
+    return Document(content, filler.sentences, tuple(sorted(job.doubts, key=lambda doubt: doubt.line)), filler.route)
 
 
 @dataclass

@@ -4,14 +4,16 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from sokuyaku.bundle import Bundle
-from sokuyaku.engine.search import Hypothesis, Search, search
+from sokuyaku.engine.portable import PortableStepper, attention_of
+from sokuyaku.engine.search import Hypothesis, Model, Search, search
 from sokuyaku.engine.session import Array, Session
 from sokuyaku.engine.stepper import Stepper, allocate, load_inspector, load_stepper, padded
+from sokuyaku.errors import DeviceError
 
 T = TypeVar("T")
 Ids = Sequence[int]
@@ -41,41 +43,48 @@ def plan_batches(lengths: Sequence[int], beam: int, workers: int) -> list[list[i
     return batches
 
 
-def _diagonal(steps: int, positions: int) -> Array:
-    """For a model that does not show its attention: as if the words kept their order."""
-    distances = np.linspace(0, 1, steps)[:, None] - np.linspace(0, 1, positions)
-    weights: Array = np.exp(-np.abs(distances) * positions)[None, None]
-    return weights
-
-
 class Engine:
     """Holds a bundle's sessions, each loaded on first use."""
 
-    def __init__(self, bundle: Bundle, threads: int) -> None:
-        self._bundle, self._threads = bundle, threads
-        self._steppers: dict[int, Stepper] = {}
-        self._inspector: Session | None = None
+    def __init__(self, bundle: Bundle, threads: int, device: str) -> None:
+        self.bundle, self._threads = bundle, threads
+        self._loaded: dict[object, Any] = {}
         self._loading = threading.Lock()
+        self._portable = None
+        if device != "cpu":
+            try:
+                place = "cpu" if device == "portable" else "cuda"
+                self._portable = PortableStepper(bundle, bundle.manifest.portable, threads, place)
+            except DeviceError:
+                if device != "auto":
+                    raise
 
     def crew(self, sentences: int) -> "Crew":
         """Threads share one batch when there is little work, else each takes its own."""
-        return Crew(self, self._threads if sentences > _FEW_SENTENCES else 1)
+        return Crew(self, self._threads if sentences > _FEW_SENTENCES and not self._portable else 1)
 
     def provider(self) -> str:
         """Where ONNX Runtime really runs the graphs."""
-        return (next(iter(self._steppers.values()), None) or self.stepper(1)).step.provider()
+        return (self._portable or next(iter(self._loaded.values()), None) or self.stepper(1)).step.provider()
+
+    def model(self, workers: int) -> Model:
+        return self._portable or self.stepper(workers)
 
     def stepper(self, workers: int) -> Stepper:
         # A session's thread count is fixed, and each holds its own packed weights.
-        with self._loading:
-            if workers not in self._steppers:
-                self._steppers[workers] = load_stepper(self._bundle, self._threads // workers)
-            return self._steppers[workers]
+        return self._once(workers, lambda: load_stepper(self.bundle, self._threads // workers))
 
-    def inspector(self) -> Session | None:
+    def inspector(self) -> Session:
+        return self._once("inspector", lambda: load_inspector(self.bundle))
+
+    def explainer(self) -> PortableStepper:
+        return self._once("explainer", lambda: PortableStepper(self.bundle, self.bundle.manifest.explaining, 1))
+
+    def _once(self, key: object, load: Callable[[], T]) -> T:
         with self._loading:
-            self._inspector = self._inspector or load_inspector(self._bundle)
-            return self._inspector
+            if key not in self._loaded:
+                self._loaded[key] = load()
+            return cast(T, self._loaded[key])
 
 
 @dataclass(frozen=True)
@@ -89,7 +98,7 @@ class Crew:
         def run(batch: list[int]) -> list[list[Hypothesis]]:
             members = [sources[index] for index in batch]
             limits = [length_limit(len(source)) for source in members]
-            return search(self.engine.stepper(self.workers), members, limits, how)
+            return search(self.engine.model(self.workers), members, limits, how)
 
         return self._in_batches(run, sources, how.beam, progress)
 
@@ -97,9 +106,9 @@ class Crew:
         """`reduce` of the attention as the decoder reads each target: [layers, heads, its tokens, the source's]."""
 
         def run(batch: list[int]) -> list[Array]:
+            if not self.engine.bundle.manifest.inspect:
+                return [reduce(self._stepped_attention(sources[index], targets[index])) for index in batch]
             stepper, inspector = self.engine.stepper(self.workers), self.engine.inspector()
-            if not inspector:
-                return [reduce(_diagonal(len(targets[index]), len(sources[index]))) for index in batch]
             members = [sources[index] for index in batch]
             memory = allocate(stepper.memory, len(batch), max(map(len, members)))
             lengths = stepper.encode(members, memory)
@@ -114,6 +123,14 @@ class Crew:
             ]
 
         return self._in_batches(run, sources, _ATTENTION_WEIGHT, lambda _: None)
+
+    def _stepped_attention(self, source: Ids, target: Ids) -> Array:
+        """An RNN's. One without attention is taken to keep the words' order."""
+        weights = attention_of(self.engine.explainer().show(source, target)[1:], "cross_attention")
+        if weights is None:
+            distances = np.linspace(0, 1, len(target))[:, None] - np.linspace(0, 1, len(source))
+            weights = np.exp(-np.abs(distances) * len(source))[None, None]
+        return weights
 
     def _in_batches(
         self, run: Callable[[list[int]], list[T]], sources: Sequence[Ids], beam: int, progress: Progress

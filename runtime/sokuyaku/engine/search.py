@@ -5,7 +5,7 @@ The model hands over only a few candidates a hypothesis, for which lists are qui
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Protocol
@@ -35,6 +35,8 @@ class Search:
     beam: int
     length_penalty: float
     margin: float = math.inf  # a hypothesis this far behind the best, in log probability, is dropped
+    # Gets the first sentence's best tokens so far, at the start and after each step. It may raise, to stop the search.
+    watch: Callable[[Sequence[int]], object] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,8 @@ def search(
     model: Model, sources: Sequence[Sequence[int]], limits: Sequence[int], how: Search
 ) -> list[list[Hypothesis]]:
     """Up to `how.beam` hypotheses for each source, best first, of at most `limits` steps."""
+    if how.watch:
+        how.watch(())
     # One more than the beam, since one of a hypothesis's candidates may be the end.
     decoding = model.start(sources, how.beam, how.beam + 1 if how.beam > 1 else 1)
     for token in how.start[:-1]:
@@ -67,6 +71,8 @@ def search(
         running = [beam for beam in running if beam.advance(candidates, parents, tokens)]
         if not running:
             return [beam.finished for beam in beams]
+        if how.watch:
+            how.watch(running[0].running[0][1])
         decoding.reorder(parents)
 
 

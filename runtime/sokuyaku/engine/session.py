@@ -1,14 +1,18 @@
 """The one importer of ONNX Runtime."""
 
+import io
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import redirect_stdout
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NewType
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sokuyaku.errors import BundleError
+from sokuyaku.bundle import SHOWN
+from sokuyaku.errors import BundleError, DeviceError
 
 # Its telemetry is on by default, and only this, before the import, stops the first event.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -16,8 +20,11 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 Array = NDArray[Any]
+Held = NewType("Held", object)  # a tensor that stays on its device
 RUNTIME_VERSION: str = onnxruntime.__version__
 _FATAL_ONLY = 4
+_PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_SWAP = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 
 
 def _failure(path: Path, cause: Exception) -> BundleError:
@@ -25,11 +32,34 @@ def _failure(path: Path, cause: Exception) -> BundleError:
     return BundleError(f"ONNX Runtime cannot run {path}: {' '.join(str(cause).split())}")
 
 
+@cache
+def _load_cuda() -> None:
+    if _PROVIDERS["cuda"] not in onnxruntime.get_available_providers():
+        from importlib.metadata import distributions  # slow, and only this error needs it
+
+        cause = "This ONNX Runtime has no CUDA provider"
+        if any(distributions(name="onnxruntime-gpu")):
+            cause = "onnxruntime and onnxruntime-gpu are both installed, in one folder, and the CPU one has won"
+        raise DeviceError(f"{cause}; run: {_SWAP}")
+    # It finds the libraries in NVIDIA's wheels, and prints what it cannot find. The session's failure says that too.
+    with redirect_stdout(io.StringIO()):
+        onnxruntime.preload_dlls()
+
+
+def _no_cuda(reason: object) -> DeviceError:
+    return DeviceError(
+        f"CUDA cannot be used ({' '.join(str(reason).split())[:300]}); check the driver with nvidia-smi, "
+        f"and for the libraries run: {_SWAP}"
+    )
+
+
 class Session:
     """A loaded graph. Any number of threads may run it at once."""
 
-    def __init__(self, path: Path, threads: int = 1, unsigned: bool = False, spin_between_runs: bool = False) -> None:
-        self.path = path
+    def __init__(
+        self, path: Path, threads: int = 1, unsigned: bool = False, spin_between_runs: bool = False, device: str = "cpu"
+    ) -> None:
+        self.path, self._device = path, device
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = threads
@@ -44,16 +74,38 @@ class Session:
             options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
         else:
             options.add_session_config_entry("session.force_spinning_stop", "1")
+        if device == "cuda":
+            _load_cuda()
         try:
-            self.native = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], enable_fallback=0)
+            self.native = onnxruntime.InferenceSession(path, options, [_PROVIDERS[device]], enable_fallback=0)
         except Exception as cause:
-            raise _failure(path, cause) from cause
+            raise (_no_cuda(cause) if device == "cuda" else _failure(path, cause)) from cause
+        # Without its libraries, the provider is only left out.
+        if self.provider() != _PROVIDERS[device]:
+            raise _no_cuda("its libraries did not load")
+        self.shown = [output.name for output in self.native.get_outputs() if output.name.startswith(SHOWN)]
 
     def run(self, outputs: Sequence[str], inputs: Mapping[str, Array]) -> list[Array]:
         try:
             return list(self.native.run(outputs, inputs))
         except Exception as cause:
             raise _failure(self.path, cause) from cause
+
+    def run_on_device(
+        self, inputs: Mapping[str, Array | Held], held: Sequence[str], fetched: Sequence[str]
+    ) -> tuple[dict[str, Held], list[Array]]:
+        """The `held` outputs stay on the device, and the `fetched` ones come back."""
+        binding = self.native.io_binding()
+        try:
+            for name, value in inputs.items():
+                (binding.bind_cpu_input if isinstance(value, np.ndarray) else binding.bind_ortvalue_input)(name, value)
+            for name in *held, *fetched:
+                binding.bind_output(name, self._device if name in held else "cpu")
+            self.native.run_with_iobinding(binding)
+        except Exception as cause:
+            raise _failure(self.path, cause) from cause
+        outputs = binding.get_outputs()
+        return dict(zip(held, outputs, strict=False)), [value.numpy() for value in outputs[len(held) :]]
 
     def provider(self) -> str:
         return str(self.native.get_providers()[0])

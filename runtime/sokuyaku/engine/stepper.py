@@ -52,16 +52,15 @@ def padded(rows: Sequence[Sequence[int]]) -> Array:
 
 def load_stepper(bundle: Bundle, threads: int) -> Stepper:
     graphs = bundle.manifest.fused
-    unsigned = int8_saturates(bundle.folder / graphs.saturation_probe)
+    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
     encoder = Session(bundle.folder / graphs.encoder, threads, unsigned)
     step = Session(bundle.folder / graphs.step, threads, unsigned, spin_between_runs=True)
     return Stepper(encoder, step, graphs.memory, graphs.cache)
 
 
-def load_inspector(bundle: Bundle) -> Session | None:
-    if not bundle.manifest.inspect:
-        return None
-    unsigned = int8_saturates(bundle.folder / bundle.manifest.fused.saturation_probe)
+def load_inspector(bundle: Bundle) -> Session:
+    assert bundle.manifest.inspect
+    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
     return Session(bundle.folder / bundle.manifest.inspect, 1, unsigned)
 
 

@@ -1,19 +1,22 @@
 """The way through, for one direction: segment, protect, search, check, place the tags, rejoin."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.batching import Engine, Progress
 from sokuyaku.engine.search import Search
 from sokuyaku.options import Options
 from sokuyaku.pipeline.choosing import Chooser
+from sokuyaku.pipeline.doubting import warn_if_unsure
 from sokuyaku.pipeline.parts import Choice, Part, Segmenter
 from sokuyaku.pipeline.rejoining import Outcome, Version, rejoin, warning
 from sokuyaku.pipeline.tagging import place_all_tags, share_out_tags
 from sokuyaku.results import Segment
 from sokuyaku.text.passages import Marked
+from sokuyaku.text.sentences import respace
 from sokuyaku.text.tokenizer import Direction, load_tokenizer
 
 
@@ -35,12 +38,14 @@ def in_shares(progress: Progress, texts: int, parts: int) -> Progress:
 class Pipeline:
     """With `onward`, the target is a pivot, and each sentence goes on from there with its stand-ins and tags."""
 
-    def __init__(self, bundle: Bundle, source: str, target: str, threads: int, onward: "Pipeline | None") -> None:
+    def __init__(
+        self, bundle: Bundle, source: str, target: str, threads: int, device: str, onward: "Pipeline | None"
+    ) -> None:
         self.manifest, self._profile = bundle.manifest, bundle.manifest.profile
         self._languages, self._onward = (source, target), onward
         self.route: tuple[str, ...] = (source, *onward.route) if onward else (source, target)
         self.tokenizer = load_tokenizer(bundle.folder, self._profile)
-        self.engine = Engine(bundle, threads)
+        self.engine = Engine(bundle, threads, device)
         self.direction = Direction.join(self._profile, self.tokenizer, source, target)
         self._segmenter = Segmenter(self.tokenizer, source, self._profile.max_source_tokens)
 
@@ -48,13 +53,17 @@ class Pipeline:
         how = self.search(options)
         if options.raw:
             return self._run_raw([marked.text for marked in texts], how, options, progress)
-        layouts = [self._segmenter.lay_out(marked, options.split, options.glossary) for marked in texts]
+        layouts = [self._segmenter.lay_out(marked, options) for marked in texts]
         parts = [part for layout in layouts for part in layout.parts if part.ids]
         crew, wanted = self.engine.crew(len(parts)), 1 if self._onward else options.alternatives + 1
         chooser = Chooser(
             crew, self.tokenizer, self._segmenter, self.direction, self._languages, self._profile.unknown_id, wanted
         )
+        if options.on_draft and len(parts) == 1 and not self._onward:
+            how = replace(how, watch=partial(self._draft, parts[0], options))
         chooser.choose(parts, how, in_shares(progress, len(texts), len(parts)))
+        if self._profile.doubting:
+            warn_if_unsure(parts, self._profile.doubting, self._languages[0])
         if tagged := [layout for layout in layouts if layout.original.spans]:
             for layout in tagged:
                 share_out_tags(layout)
@@ -63,12 +72,31 @@ class Pipeline:
             _go_on(self._onward, [part for part in parts if part.choices], options)
         return [rejoin(layout, (self.route[0], self.route[-1]), how.length_penalty) for layout in layouts]
 
+    def cut(self, text: str, options: Options) -> Iterator[str]:
+        """Pieces of one sentence each, whose translations join up to the text's."""
+        layout, last = self._segmenter.lay_out(Marked(text), options), 0
+        spans = [
+            (layout.plain.backward(part.span[0]), layout.plain.backward(part.span[1]))
+            for part in layout.parts
+            if part.ids
+        ]
+        for start, end in [*spans[:-1], (spans[-1][0] if spans else 0, len(text))]:
+            yield (respace(text[last:start], self.route[-1]) if last else text[:start]) + text[start:end]
+            last = end
+
     def search(self, options: Options) -> Search:
         # Each alternative needs a beam of its own, and they are the very hypotheses that a margin would drop.
         beam = max(options.beam or self._profile.beam, options.alternatives + 1)
         margin = math.inf if options.alternatives else self.manifest.beam_margin or math.inf
         penalty = self._profile.length_penalty if options.length_penalty is None else options.length_penalty
-        return Search(self.direction.start, self._profile.end_id, beam, penalty, margin)
+        watch = options.stop_if_cancelled if options.cancelled else None
+        return Search(self.direction.start, self._profile.end_id, beam, penalty, margin, watch)
+
+    def _draft(self, part: Part, options: Options, tokens: Sequence[int]) -> None:
+        options.stop_if_cancelled()
+        # A retry has other stand-ins, and half of a character is not yet text.
+        if options.on_draft and not part.choices and (text := self.tokenizer.decode(tokens).rstrip("\ufffd")):
+            options.on_draft(part.source.restore(text).text)
 
     def _run_raw(self, texts: Sequence[str], how: Search, options: Options, progress: Progress) -> list[Outcome]:
         sources = [self.direction.wrap(self._segmenter.raw_ids(text)) for text in texts if text.strip()]

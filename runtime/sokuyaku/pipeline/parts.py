@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from sokuyaku.errors import InputError
+from sokuyaku.options import Options
 from sokuyaku.text.checks import Fault
-from sokuyaku.text.glossary import Glossary
 from sokuyaku.text.numbers import DIGITS
 from sokuyaku.text.passages import Marked
 from sokuyaku.text.patterns import deferred
@@ -73,10 +73,11 @@ class Segmenter:
             )
         return ids
 
-    def lay_out(self, original: Marked, split: bool, glossary: Glossary | None) -> Layout:
-        layout = Layout(original, PlainText(original.text, glossary))
+    def lay_out(self, original: Marked, options: Options) -> Layout:
+        layout = Layout(original, PlainText(original.text, options.glossary))
         text = layout.plain.text
-        for span in find_sentences(text, self._language, split):
+        for span in find_sentences(text, self._language, options.split):
+            options.stop_if_cancelled()
             if not self._letters.search(text, *span):
                 layout.foreign.append(span)
                 continue
@@ -91,8 +92,9 @@ class Segmenter:
         return layout
 
     def with_numbers_kept(self, part: Part) -> Part:
-        readable = (found for found in DIGITS.finditer(part.source.plain) if set(found[0]).isdisjoint(part.unreadable))
-        numbers = [(found.span(), Kept(found[0], Kind.TERM)) for found in readable]
+        taken = {place for span, _ in part.kept for place in range(*span)}
+        free = (found for found in DIGITS.finditer(part.source.plain) if taken.isdisjoint(range(*found.span())))
+        numbers = [(found.span(), Kept(found[0], Kind.TERM)) for found in free]
         return self._masked(part.span, part.source.plain, part.kept + numbers, part.unreadable)
 
     def _fits(self, source: str, tokens: int) -> bool:
@@ -109,13 +111,15 @@ class Segmenter:
         if self._tokenizer.unreadable.isdisjoint(part.ids):
             return part
         # The model would drop these words, or make something up for them.
-        characters = [c for c in dict.fromkeys(_KEPT.sub("", plain)) if self._is_unreadable(c)]
-        words = [found for found in _WORDS.finditer(plain) if any(c in found[0] for c in characters)]
-        kept += [(found.span(), Kept(found[0], Kind.TERM)) for found in words]
-        return self._masked(span, plain, kept, "".join(characters))
-
-    def _is_unreadable(self, character: str) -> bool:
-        return not character.isspace() and not self._tokenizer.unreadable.isdisjoint(self._tokenizer.encode(character))
+        ids, spans = self._tokenizer.locate(bare := _KEPT.sub(" ", plain), False)
+        unread = [span for token, span in zip(ids, spans, strict=True) if token in self._tokenizer.unreadable]
+        places = {place for span in unread for place in range(*span) if not bare[place].isspace()}
+        words: list[Span] = []
+        for start, end in (found.span() for found in _WORDS.finditer(bare)):
+            if not places.isdisjoint(range(start, end)):
+                words.append((words.pop()[0] if words and words[-1][1] == start else start, end))
+        kept += [((start, end), Kept(plain[start:end], Kind.TERM)) for start, end in words]
+        return self._masked(span, plain, kept, " ".join(dict.fromkeys(bare[a:b].strip() for a, b in unread)).strip())
 
     def _masked(self, span: Span, plain: str, kept: list[tuple[Span, Kept]], unreadable: str = "") -> Part:
         source = Masked(plain, sorted(kept, key=lambda entry: entry[0]))

@@ -21,16 +21,23 @@ _CLEARLY = 8
 
 
 def detect_language(text: str, candidates: Collection[str]) -> str | None:
+    return detect_with_confidence(text, candidates)[0]
+
+
+def detect_with_confidence(text: str, candidates: Collection[str]) -> tuple[str | None, float]:
+    """The confidence is the script's share of the text or, where that does not decide, py3langid's probability."""
     sample = PlainText(text[:SAMPLE_CHARACTERS], None).text
     letters = "".join(filter(str.isalpha, sample))
-    fitting = [
-        code for code in candidates if _weight("".join(letters_of(code).findall(letters))) * 2 >= _weight(letters) > 0
-    ]
-    if len(fitting) < 2 and (not fitting or _weight(letters) < _TELLING_WEIGHT or _HIRAGANA.search(letters)):
-        return fitting[0] if fitting else None
+    weight = _weight(letters)
+    shares = {code: _weight("".join(letters_of(code).findall(letters))) / (weight or 1) for code in candidates}
+    fitting = [code for code, share in shares.items() if share >= 0.5]
+    if not fitting:
+        return None, 0.0
+    if len(fitting) == 1 and (weight < _TELLING_WEIGHT or _HIRAGANA.search(letters)):
+        return fitting[0], shares[fitting[0]]
     ranking = _identifier().rank(sample)
-    best, likelihood = next(((code, value) for code, value in ranking if code in fitting), (None, 0))
-    return None if _weight(letters) >= _TELLING_WEIGHT and ranking[0][1] > _CLEARLY * likelihood else best
+    best, likelihood = next(((code, float(value)) for code, value in ranking if code in fitting), (None, 0.0))
+    return (None, 0.0) if weight >= _TELLING_WEIGHT and ranking[0][1] > _CLEARLY * likelihood else (best, likelihood)
 
 
 def _weight(letters: str) -> int:

@@ -1,22 +1,17 @@
 """Terms whose translation the user decides."""
 
-import csv
-import io
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Self
 
 from sokuyaku.errors import InputError, OptionError
-from sokuyaku.text.files import read_text
 from sokuyaku.text.headings import TITLE_ROWS, find_header
 from sokuyaku.text.rewriting import Edit
 from sokuyaku.text.scripts import is_inside_word
 from sokuyaku.text.spelling import plain_spelling
-
-_Row = tuple[int, list[str]]  # with its line
+from sokuyaku.text.tables import Row, read_rows
 
 
 class Glossary:
@@ -44,7 +39,7 @@ class Glossary:
     @classmethod
     def read(cls, path: str | os.PathLike[str], source: str | None = None, target: str | None = None) -> Self:
         """Read a TSV or CSV file. If its header names the languages, `source` and `target` choose the columns."""
-        rows, first, second = _find_columns(_read_rows(Path(path)), path, source, target)
+        rows, first, second = _find_columns(read_rows(Path(path)), path, source, target)
         terms: dict[str, str] = {}
         for line, cells in rows:
             term, translation = (" ".join(cells[at].split()) if at < len(cells) else "" for at in (first, second))
@@ -58,6 +53,9 @@ class Glossary:
 
     def __len__(self) -> int:
         return len(self._terms)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Glossary) and self._terms == other._terms
 
     def find(self, text: str) -> Iterator[Edit]:
         """The longest term at each place, from the left, with its translation."""
@@ -82,22 +80,7 @@ def _check_entry(term: object, translation: object) -> None:
         raise OptionError(f"The glossary's entry for {term!r} has a line end in it.")
 
 
-def _read_rows(path: Path) -> list[_Row]:
-    text = read_text(path)
-    if hint := re.match(r"sep=(.)$", text, re.MULTILINE):  # Excel's
-        text = text[hint.end() :]
-    lines = text.splitlines()
-    separator = hint[1] if hint else max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
-    except csv.Error as cause:
-        raise InputError(f"Line {reader.line_num} of {path} has a stray quote or an overlong cell: {cause}.") from cause
-
-
-def _find_columns(
-    rows: list[_Row], path: object, source: str | None, target: str | None
-) -> tuple[list[_Row], int, int]:
+def _find_columns(rows: list[Row], path: object, source: str | None, target: str | None) -> tuple[list[Row], int, int]:
     """The rows under the header, if there is one, and the columns of the terms and their translations."""
 
     if header := find_header([cells for _, cells in rows[:TITLE_ROWS]], source, target):

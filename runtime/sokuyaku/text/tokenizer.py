@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
@@ -10,6 +11,7 @@ import msgspec
 
 from sokuyaku.bundle import JsonVocabulary, PieceVocabulary, Profile
 from sokuyaku.errors import BundleError
+from sokuyaku.text.morphemes import MARK, mark_morphemes
 from sokuyaku.text.rewriting import Span
 
 T = TypeVar("T")
@@ -27,6 +29,9 @@ class Tokenizer(Protocol):
 
     def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
         """The text's tokens, and where each stands in it."""
+
+    def pieces(self, ids: Sequence[int], as_target: bool) -> list[str]:
+        """The tokens as the vocabulary spells them."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Direction:
 
 def load_tokenizer(folder: Path, profile: Profile) -> Tokenizer:
     if isinstance(profile.vocabulary, JsonVocabulary):
-        return _JsonTokenizer(folder / profile.vocabulary.file, profile.unknown_id)
+        return _JsonTokenizer(folder, profile.vocabulary, profile.unknown_id)
     return _PieceTokenizer(folder, profile.vocabulary, profile.unknown_id or 0)
 
 
@@ -68,25 +73,36 @@ def _piece_ids(content: bytes) -> dict[str, int]:
 
 
 class _JsonTokenizer:
-    def __init__(self, path: Path, unknown_id: int | None) -> None:
+    def __init__(self, folder: Path, vocabulary: JsonVocabulary, unknown_id: int | None) -> None:
         import tokenizers  # each library costs start-up time and memory, and a bundle needs only one
 
-        self._tokenizer = _load(path, tokenizers.Tokenizer.from_buffer)
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        self._tokenizer.encode_special_tokens = True
-        bytes_ids = (self._tokenizer.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
+        self._source = self._target = _load(folder / vocabulary.file, tokenizers.Tokenizer.from_buffer)
+        if vocabulary.target_file:
+            self._target = _load(folder / vocabulary.target_file, tokenizers.Tokenizer.from_buffer)
+        for side in self._source, self._target:
+            side.no_truncation()
+            side.no_padding()
+            side.encode_special_tokens = True
+        self._marked = mark_morphemes if vocabulary.morphemes else str
+        bytes_ids = (self._source.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
         self.unreadable = frozenset(index for index in (unknown_id, *bytes_ids) if index is not None)
 
     def encode(self, text: str) -> list[int]:
-        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
+        return list(self._source.encode(self._marked(text), add_special_tokens=False).ids)
 
     def decode(self, ids: Sequence[int]) -> str:
-        return str(self._tokenizer.decode(list(ids))).strip()
+        return str(self._target.decode(list(ids))).strip()
 
     def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
-        encoding = self._tokenizer.encode(text, add_special_tokens=False)
-        return list(encoding.ids), _without_spaces(text, encoding.offsets)
+        marked = self._marked(text)
+        encoding = (self._target if as_target else self._source).encode(marked, add_special_tokens=False)
+        spans = encoding.offsets
+        if len(marked) > len(text):
+            spans = [(start - marked.count(MARK, 0, start), end - marked.count(MARK, 0, end)) for start, end in spans]
+        return list(encoding.ids), _without_spaces(text, spans)
+
+    def pieces(self, ids: Sequence[int], as_target: bool) -> list[str]:
+        return [(self._target if as_target else self._source).id_to_token(index) or f"<{index}>" for index in ids]
 
 
 class _PieceTokenizer:
@@ -115,6 +131,14 @@ class _PieceTokenizer:
         model, ids = (self._target, self._target_ids) if as_target else (self._source, self._ids)
         found = model.encode_as_offset_mapping(text)
         return [ids.get(piece, self._unknown_id) for piece in found["pieces"]], _without_spaces(text, found["offsets"])
+
+    def pieces(self, ids: Sequence[int], as_target: bool) -> list[str]:
+        spellings = self._pieces if as_target else self._source_pieces
+        return [spellings.get(index, f"<{index}>") for index in ids]
+
+    @cached_property
+    def _source_pieces(self) -> dict[int, str]:
+        return {index: piece for piece, index in self._ids.items()}
 
 
 def _without_spaces(text: str, spans: Sequence[Span]) -> list[Span]:

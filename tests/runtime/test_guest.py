@@ -1,0 +1,225 @@
+"""How the library behaves in someone else's process."""
+
+import asyncio
+import json
+import multiprocessing
+import pickle
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from processes import run_python
+from sample_sentences import SENTENCES
+from sokuyaku import CancelledError, SokuyakuError, Translator
+from sokuyaku.engine import session
+from sokuyaku.engine.batching import Crew
+from sokuyaku.engine.stepper import CachedDecoding
+
+CASES = [json.loads(line) for line in (Path(__file__).parent.parent / "cases" / "text.jsonl").read_bytes().splitlines()]
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or forks")
+
+
+@pytest.fixture
+def held(monkeypatch):
+    """Decoding waits for `held.go`, and `held.sizes` lists its batches."""
+    decode = Crew.decode
+
+    def waiting(crew, sources, how, progress):
+        if sources:
+            waiting.sizes.append(len(sources))
+            waiting.reached.set()
+            assert waiting.go.wait(30)
+        return decode(crew, sources, how, progress)
+
+    waiting.sizes, waiting.reached, waiting.go = [], threading.Event(), threading.Event()
+    monkeypatch.setattr(Crew, "decode", waiting)
+    return waiting
+
+
+def behind_a_first_call(translator, held, start_calls):
+    """The results of calls that are all made while another is decoding."""
+
+    async def run():
+        first = asyncio.create_task(asyncio.to_thread(translator.translate, SENTENCES[0], raw=True))
+        await asyncio.to_thread(held.reached.wait)
+        calls = [asyncio.create_task(call) for call in start_calls()]
+        await asyncio.sleep(0)
+        held.go.set()
+        return (await asyncio.gather(first, *calls, return_exceptions=True))[1:]
+
+    return asyncio.run(run())
+
+
+def test_calls_that_overlap_become_one_batch_for_each_set_of_options(ja_en, held):
+    jobs = [(text, 1 + number % 2) for number, text in enumerate(SENTENCES[:20])]
+    results = behind_a_first_call(ja_en, held, lambda: (ja_en.translate_async(t, beam=b, raw=True) for t, b in jobs))
+    assert held.sizes == [1, 10, 10]
+    assert [result.text for result in results] == [ja_en.translate(t, beam=b, raw=True).text for t, b in jobs]
+
+
+def test_one_callers_fault_spares_the_others(ja_en, held):
+    texts = ["\U0001f9a5" * 300, SENTENCES[0]]
+    bad, good = behind_a_first_call(ja_en, held, lambda: (ja_en.translate_async(text, raw=True) for text in texts))
+    assert isinstance(bad, SokuyakuError)
+    assert good.text == "I like cats."
+
+
+def test_threads_get_their_own_results(ja_en):
+    def call(number):
+        return ja_en.translate(
+            f"{SENTENCES[number % 48]}\nhttps://example.org/{number}", glossary={"猫": f"c{number % 3}"}
+        )
+
+    with ThreadPoolExecutor(16) as pool:
+        assert list(pool.map(lambda number: call(number).text, range(200))) == [call(n).text for n in range(200)]
+
+
+def test_a_long_call_does_not_hold_up_a_short_one(ja_en):
+    reached, answered = threading.Event(), threading.Event()
+
+    class Waiting(threading.Event):
+        def is_set(self):
+            reached.set()
+            return not answered.wait(30)
+
+    async def run():
+        long = asyncio.create_task(ja_en.translate_async("".join(SENTENCES * 2), cancel=Waiting()))
+        await asyncio.to_thread(reached.wait)
+        await ja_en.translate_async(SENTENCES[0])
+        answered.set()
+        return await long
+
+    assert len(asyncio.run(run()).segments) == 2 * len(SENTENCES)
+
+
+def test_cancelling_stops_within_a_step(ja_en, monkeypatch):
+    cancel, steps, step = threading.Event(), [], CachedDecoding.step
+
+    def counted(decoding, tokens):
+        steps.append(tokens)
+        if len(steps) == 2:
+            cancel.set()
+        return step(decoding, tokens)
+
+    monkeypatch.setattr(CachedDecoding, "step", counted)
+    with pytest.raises(CancelledError):
+        ja_en.translate(SENTENCES[3], cancel=cancel)
+    assert len(steps) == 2
+    assert ja_en.translate(SENTENCES[0]).text == "I like cats."
+
+
+def test_cancelling_a_task_stops_its_work(ja_en, held, monkeypatch):
+    monkeypatch.setattr(CachedDecoding, "step", lambda *arguments: steps.append(arguments))
+    steps = []
+
+    async def run():
+        task = asyncio.create_task(ja_en.translate_async(SENTENCES[3]))
+        await asyncio.to_thread(held.reached.wait)
+        task.cancel()
+        await asyncio.wait([task])
+
+    asyncio.run(run())
+    working = [thread for thread in threading.enumerate() if thread.name == "sokuyaku"]
+    held.go.set()
+    for thread in working:
+        thread.join()
+    assert working
+    assert not steps
+
+
+def test_streamed_sentences_join_up_to_the_whole(ja_en, en_ja):
+    for case in CASES:
+        translator, options = {"ja-en": ja_en, "en-ja": en_ja}[case["pair"]], {"glossary": case.get("glossary")}
+        whole, pieces = (
+            translator.translate(case["input"], **options),
+            list(translator.stream(case["input"], **options)),
+        )
+        assert "".join(piece.text for piece in pieces) == whole.text
+        assert [warning for piece in pieces for warning in piece.warnings] == whole.warnings
+
+
+def test_the_first_sentence_comes_before_the_rest_is_decoded(ja_en, held):
+    held.go.set()
+    assert next(ja_en.stream("".join(SENTENCES))).text == "I like cats."
+    assert held.sizes == [1]
+
+
+def test_drafts_grow_by_a_token(ja_en):
+    drafts = []
+    (result,) = ja_en.stream("私は猫が好きです。", beam=1, on_draft=drafts.append)
+    assert drafts == ["I", "I like", "I like cats", "I like cats."] == [*drafts[:-1], result.text]
+
+
+def test_a_pickle_is_a_reference(bundle, monkeypatch, tmp_path):
+    monkeypatch.chdir(bundle.parent)
+    stored = pickle.dumps(Translator(bundle.name, source="ja", threads=1))
+    monkeypatch.chdir(tmp_path)
+    assert len(stored) < 1000
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(pickle.loads(stored).translate, [SENTENCES[0]]).text == "I like cats."
+
+
+@on_linux
+def test_a_forked_child_translates_and_exits_cleanly():
+    script = """
+import os, sys, sokuyaku
+translator = sokuyaku.Translator("ja-en", threads=2)
+translator.translate_batch(["猫だ。"] * 9), translator.translate("猫だ。")
+if child := os.fork():
+    print(os.waitpid(child, 0)[1])
+print(translator.translate("私は猫が好きです。"), flush=True)
+translator.close()
+"""
+    result = run_python(script)
+    assert (result.stdout, result.stderr) == ("I like cats.\n0\nI like cats.\n", "")
+
+
+@on_linux
+def test_closing_frees_the_sessions_and_threads_and_nothing_is_logged():
+    script = """
+import gc, logging, os, time, weakref, sokuyaku
+gc.disable()
+def use():
+    with sokuyaku.Translator("ja-en", threads=3) as translator:
+        translator.translate_batch(["<b>猫</b>が好きです。"] * 9), translator.translate("猫だ。")
+        step = weakref.ref(translator.pipeline.engine.stepper(1).step)
+    time.sleep(0.2)
+    return len(os.listdir("/proc/self/task")), step(), translator
+first, second = use(), use()
+print(second[0] - first[0], second[1], logging.root.handlers)
+"""
+    assert run_python(script).stdout == "0 None []\n"
+
+
+@pytest.mark.parametrize("device", ["portable", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_the_portable_graphs_translate_as_the_fused_ones_do(ja_en, device):
+    found = Translator("ja-en", device=device).translate_batch(SENTENCES)
+    same = [one.text == other.text for one, other in zip(found, ja_en.translate_batch(SENTENCES), strict=True)]
+    assert sum(same) >= 0.7 * len(same)  # they do not round their activations
+
+
+def test_only_auto_falls_back_from_cuda(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    script = """
+import sokuyaku
+print(sokuyaku.Translator("ja-en", device="auto").pipeline.engine.provider())
+try:
+    sokuyaku.Translator("ja-en", device="cuda")
+except sokuyaku.SokuyakuError as error:
+    print(error)
+"""
+    provider, error = run_python(script).stdout.splitlines()
+    assert provider == "CPUExecutionProvider"
+    assert "onnxruntime-gpu" in error
+
+
+def test_a_double_install_is_named(monkeypatch, tmp_path):
+    (tmp_path / "onnxruntime_gpu-1.32.0.dist-info").mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(session.onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    session._load_cuda.cache_clear()
+    with pytest.raises(SokuyakuError, match="both installed"):
+        Translator("ja-en", device="cuda")
