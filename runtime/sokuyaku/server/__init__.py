@@ -1,0 +1,1 @@
+"""An HTTP server with LibreTranslate's API, and a web page."""

@@ -1,0 +1,72 @@
+"""A request's parameters, from JSON, a form or the query string."""
+
+from secrets import compare_digest
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from sokuyaku.server.settings import Settings
+
+Filled = Annotated[str, msgspec.Meta(min_length=1)]
+_MOST_TEXTS = 100_000
+
+
+class Keyed(msgspec.Struct, kw_only=True):
+    api_key: str | None = None
+
+
+class Detection(Keyed, kw_only=True):
+    q: Filled
+
+
+class Direction(Keyed, kw_only=True):
+    source: Filled
+    target: Filled
+    glossary: dict[str, str | None] | None = None
+
+
+class Text(Direction, kw_only=True):
+    q: Filled | Annotated[list[str], msgspec.Meta(min_length=1, max_length=_MOST_TEXTS)]
+    format: Literal["text", "html", "", None] = None
+    alternatives: Annotated[int, msgspec.Meta(ge=0, le=10)] = 0
+
+
+class Upload(Direction, kw_only=True):
+    file: Any  # its name and its content
+
+
+P = TypeVar("P", bound=Keyed)
+
+
+async def read_parameters(request: Request, kind: type[P], settings: Settings) -> P:
+    try:
+        if "json" in request.headers.get("content-type", "").partition(";")[0].lower():
+            given = msgspec.json.decode(await request.body(), type=dict[str, Any])
+        else:
+            given = await _form(request, settings)
+        if settings.api_key:
+            _check_key(given.get("api_key"), settings.api_key)
+        return msgspec.convert(given, kind, strict=False)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+        raise HTTPException(400, f"Invalid request: {cause}") from cause
+
+
+async def _form(request: Request, settings: Settings) -> dict[str, Any]:
+    await request.body()  # even if it is no form, so that none of it is left to arrive
+    given: dict[str, Any] = dict(request.query_params)
+    async with request.form(max_files=1, max_fields=100, max_part_size=settings.max_bytes) as form:
+        for name, value in form.items():
+            given[name] = (value.filename or "", await value.read()) if isinstance(value, UploadFile) else value
+    if isinstance(glossary := given.get("glossary"), str):
+        given["glossary"] = msgspec.json.decode(glossary or "null")
+    return given
+
+
+def _check_key(given: object, key: str) -> None:
+    if not given:
+        raise HTTPException(400, "Invalid request: this server needs an api_key parameter")
+    if not compare_digest(str(given).encode(errors="replace"), key.encode()):
+        raise HTTPException(403, "Invalid API key")

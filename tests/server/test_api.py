@@ -1,0 +1,99 @@
+"""LibreTranslate's protocol."""
+
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from deep_translator import LibreTranslator
+from libretranslatepy import LibreTranslateAPI
+
+from sample_sentences import SENTENCES
+
+CAT, JA_EN = "私は猫が好きです。", {"source": "ja", "target": "en"}
+CLIENTS = Path(__file__).parent / "clients"
+
+
+@pytest.mark.parametrize("way", ["json", "data", "params"])
+def test_parameters_come_as_json_a_form_or_a_query(server, way):
+    reply = server.post("/translate", **{way: {"q": CAT, "source": "JA", "target": "en", "other": "1"}})
+    assert reply.json() == {"translatedText": "I like cats.", "warnings": []}
+
+
+def test_lists_detection_and_alternatives(server):
+    reply = server.post(
+        "/translate", json={"q": [CAT, "Hello.", ""], "source": "auto", "target": "en", "alternatives": 2}
+    ).json()
+    assert reply["translatedText"] == ["I like cats.", "Hello.", ""]
+    assert [found["language"] for found in reply["detectedLanguage"]] == ["ja", "en", "en"]
+    assert list(map(len, reply["alternatives"])) == [2, 0, 0]
+    assert server.post("/detect", data={"q": "12345"}).json() == [{"confidence": 0.0, "language": "en"}]
+
+
+def test_html_keeps_its_tags_and_its_escapes(server):
+    reply = server.post("/translate", json={"q": f"<p>{CAT}</p><p>&lt;b&gt;</p>", "format": "html", **JA_EN})
+    assert reply.json()["translatedText"] == "<p>I like cats.</p><p>&lt;b&gt;</p>"
+
+
+def test_a_glossary_and_warnings_are_extra_fields(server):
+    reply = server.post("/translate", data={"q": f"{CAT}\nПривет, мир.", "glossary": '{"猫": "Felix"}', **JA_EN}).json()
+    assert "Felix" in reply["translatedText"]
+    assert [warning["code"] for warning in reply["warnings"]] == ["other-language"]
+
+
+def test_languages_settings_and_health(server):
+    assert server.get("/languages").json()[1] == {"code": "ja", "name": "Japanese", "targets": ["en"]}
+    assert ".srt" in server.get("/frontend/settings").json()["supportedFilesFormat"]
+    assert server.get("/health").json() == {"status": "ok"}
+
+
+def test_a_file_is_translated_and_fetched(server):
+    upload = {"file": ("..\\字幕.txt", f"{CAT}\r\n".encode("cp932"))}
+    fetched = server.get(server.post("/translate_file", data=JA_EN, files=upload).json()["translatedFileUrl"])
+    assert fetched.content == b"I like cats.\r\n"
+    assert fetched.headers["content-disposition"] == "attachment; filename*=UTF-8''%E5%AD%97%E5%B9%95.en.txt"
+    assert server.get("/download_file/other").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "request_parts", "cause"),
+    [
+        ("/translate", {"json": JA_EN}, "`q`"),
+        ("/translate", {"json": {"q": [], **JA_EN}}, "q"),
+        ("/translate", {"json": {"q": [1], **JA_EN}}, "q[0]"),
+        ("/translate", {"json": ["q"]}, "object"),
+        ("/translate", {"content": b"[" * 100_000, "headers": {"Content-Type": "application/json"}}, "Invalid"),
+        ("/translate", {"json": {"q": CAT, "source": "xx", "target": "en"}}, "xx is not supported"),
+        ("/translate", {"json": {"q": CAT, "format": "pdf", **JA_EN}}, "format"),
+        ("/translate", {"data": {"q": CAT, "alternatives": "many", **JA_EN}}, "alternatives"),
+        ("/translate", {"json": {"q": CAT, "glossary": {"": "a"}, **JA_EN}}, "empty"),
+        ("/translate_file", {"data": {"file": "text", **JA_EN}}, "upload"),
+        ("/translate_file", {"data": JA_EN, "files": {"file": ("a.pdf", b"x")}}, "not supported"),
+    ],
+)
+def test_a_wrong_request_gets_400_and_its_cause(server, path, request_parts, cause):
+    reply = server.post(path, **request_parts)
+    assert reply.status_code == 400
+    assert cause in reply.json()["error"]
+
+
+def test_concurrent_requests_are_not_crossed(server, ja_en):
+    texts = [f"{SENTENCES[number % 48]}\n{number}" for number in range(300)]
+    with ThreadPoolExecutor(32) as pool:
+        found = pool.map(lambda q: server.post("/translate", json={"q": q, **JA_EN}).json()["translatedText"], texts)
+    assert list(found) == [result.text for result in ja_en.translate_batch(texts)]
+
+
+def test_the_published_python_clients(server):
+    api = LibreTranslateAPI(server.url)
+    assert (api.translate(CAT, "ja", "en"), api.detect(CAT)[0]["language"]) == ("I like cats.", "ja")
+    assert [language["code"] for language in api.languages()] == ["en", "ja"]
+    assert LibreTranslator("ja", "en", api_key="any", custom_url=server.url).translate(CAT) == "I like cats."
+
+
+@pytest.mark.skipif(not (CLIENTS / "node_modules").exists(), reason="needs npm install in tests/server/clients")
+def test_the_published_npm_client(server):
+    result = subprocess.run(
+        ["node", CLIENTS / "client.mjs", f"{server.url}translate", CAT], capture_output=True, text=True
+    )
+    assert result.stdout == "I like cats.\n", result.stderr
