@@ -39,10 +39,9 @@ def best_peer_settings(model, lines, beam, bulk):
     return min(choices, key=lambda choice: engines.run("ctranslate2", model, lines, beam, bulk, **choice)["seconds"])
 
 
-def compare(model, tuning, lines, beam, work, rounds):
+def compare(model, settings, lines, beam, work, rounds):
     """A row of the table, and the targets that it misses."""
     bulk = work == "bulk"
-    settings = best_peer_settings(model, tuning, beam, bulk)
     ours, peer = [], []
     for _ in range(rounds):
         ours.append(engines.run("sokuyaku", model, lines, beam, bulk))
@@ -82,14 +81,18 @@ def main(name, tune, report, bulk_lines, single_lines, rounds):
     missed = []
     with tempfile.TemporaryDirectory() as folder:
         model = models.prepare(name, Path(folder))
+        counts, tuning = {"single": single_lines, "bulk": bulk_lines}, read_text(tune).splitlines()
+        best = {
+            (work, beam): best_peer_settings(model, spread(tuning, count // 3), beam, work == "bulk")
+            for work, count in counts.items()
+            for beam in (1, 4)
+        }
         for path in report:
-            rows = []
-            for work, count in ("single", single_lines), ("bulk", bulk_lines):
-                tuning, lines = (read_text(file).splitlines() for file in (tune, path))
-                for beam in 1, 4:
-                    row, misses = compare(model, spread(tuning, count // 3), spread(lines, count), beam, work, rounds)
-                    rows.append(row)
-                    missed += [f"{path.name}, {miss}" for miss in misses]
+            rows, lines = [], read_text(path).splitlines()
+            for (work, beam), settings in best.items():
+                row, misses = compare(model, settings, spread(lines, counts[work]), beam, work, rounds)
+                rows.append(row)
+                missed += [f"{path.name}, {miss}" for miss in misses]
             print(f"\n{path.name}\n{format_table(rows)}", flush=True)
     print("\n" + ("\n".join(f"Missed: {miss}" for miss in missed) or "Every target is met."))
     sys.exit(bool(missed))

@@ -57,7 +57,8 @@ def _opus_shaped():
 
 
 def _save_for_ctranslate2(checkpoint, target, folder, quantization):
-    architecture, weights = checkpoint.architecture, checkpoint.weights
+    # Copies, since it quantises in place.
+    architecture, weights = checkpoint.architecture, {name: array.copy() for name, array in checkpoint.weights.items()}
     spec = specs.TransformerSpec.from_config(
         (architecture.encoder_layers, architecture.decoder_layers),
         architecture.heads,

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
-from sokuyaku.bundle import Manifest
+from sokuyaku.bundle import MANIFEST_NAME, Manifest
 from sokuyaku.catalog import Catalog
 from sokuyaku.engine.batching import Progress
 from sokuyaku.engine.cores import usable_cores
@@ -62,7 +62,8 @@ class Translator:
         check_count("threads", self.threads, 1, MAX_THREADS)
         catalog = Catalog.open(model, source, target)
         self.source, self.target = catalog.source, catalog.target
-        model = Path(model).resolve() if model not in (None, "builtin") and Path(model or "").is_dir() else model
+        if model and model != "builtin" and Path(model, MANIFEST_NAME).exists():
+            model = Path(model).resolve()  # for a process with another working folder
         self._reference = partial(
             Translator, model, source=self.source, target=self.target, threads=threads, device=device
         )

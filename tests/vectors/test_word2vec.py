@@ -37,7 +37,7 @@ def test_a_small_corpus_teaches_its_topics(method, options, tmp_path):
 
 @both_methods
 def test_the_end_of_one_long_line_is_trained(method, tmp_path):
-    text = " ".join(["x y"] * 150_000 + topical(300, 40))
+    text = " ".join(["x y"] * 150_000 + topical(1500, 40))
     vectors = train_vectors(write(tmp_path / "c", text), Settings(method=method))
     assert (vectors.words[:2], vectors.training.counts[:2], len(vectors)) == (["x", "y"], [150_000] * 2, 50)
     assert {found.word[0] for found in vectors.similar("c1", count=3)} == {"c"}

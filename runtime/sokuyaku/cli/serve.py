@@ -41,6 +41,8 @@ def serve_command(
     """Serve LibreTranslate's API, and a web page."""
     name = f"[{host}]" if ":" in host else host
     with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        # Connections inherit it. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
         is_local = ipaddress.ip_address(address).is_loopback
         settings = Settings(
