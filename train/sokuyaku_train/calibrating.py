@@ -18,7 +18,7 @@ from sokuyaku_export.export import export_bundle
 from sokuyaku_train.corpus_files import Languages, Pair
 
 BAD_CHRF, GOOD_CHRF = 25, 60
-_FALSE_ALARMS = 0.025  # among the good translations
+_FALSE_ALARMS = 0.01  # among the good translations
 _LEAST_EXAMPLES = 10
 
 
