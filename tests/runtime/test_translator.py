@@ -145,14 +145,15 @@ print(sorted({"torch", "onnx", "transformers", "huggingface_hub"} & set(sys.modu
 
 @pytest.mark.skipif(not shutil.which("qemu-x86_64") or platform.machine() != "x86_64", reason="needs qemu-user on x86")
 def test_int8_does_not_saturate_on_a_processor_without_vnni(ja_en):
+    sentences = SENTENCES[:8:2]  # without near ties, which another processor's rounding may tip
     script = f"""
 import json, sokuyaku
 from sokuyaku.catalog import BUILTIN
 from sokuyaku.engine.session import int8_saturates
-results = sokuyaku.Translator("ja-en", threads=1).translate_batch({SENTENCES[:4]!r}, beam=1)
+results = sokuyaku.Translator("ja-en", threads=1).translate_batch({sentences!r}, beam=1)
 print(json.dumps([int8_saturates(BUILTIN / "saturation.onnx"), [(r.text, r.score) for r in results]]))
 """
     saturates, found = json.loads(run_python(script, "qemu-x86_64", "-cpu", "Haswell").stdout)
     assert saturates, "the emulated processor must have the fault for this test to mean anything"
-    for (text, score), native in zip(found, ja_en.translate_batch(SENTENCES[:4], beam=1), strict=True):
+    for (text, score), native in zip(found, ja_en.translate_batch(sentences, beam=1), strict=True):
         assert (text, score) == (native.text, pytest.approx(native.score, abs=0.02))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -103,7 +104,13 @@ def _by_word(source: str, target: str, alignment: Alignment) -> tuple[list[Span]
     stand_ins = {found.start(): found for found in STAND_IN.finditer(target)}
     words: list[Span] = []
     rows: list[Array] = []
-    for (start, end), row in zip(alignment.target_tokens, alignment.weights, strict=True):
+    # A token may hold a particle and the start of a stand-in.
+    pieces = (
+        (piece, row)
+        for (first, last), row in zip(alignment.target_tokens, alignment.weights, strict=True)
+        for piece in pairwise([first, *(cut for cut in stand_ins if first < cut < last), last])
+    )
+    for (start, end), row in pieces:
         if start == end:
             continue
         joined = is_inside_word(target, start) or _KATAKANA_PAIR.match(target, start - 1) if start else False
