@@ -92,7 +92,8 @@ async def server_checks(translator, lines, port, process):
 def library_checks(new, lines):
     with new() as translator:
         sizes = [megabytes() for count, line in enumerate(lines, 1) if translator.translate(line) and count % 200 == 0]
-        yield f"call 200 to {len(lines)}: {sizes[0]:.0f} to {sizes[-1]:.0f} MB", sizes[-1] < 1.1 * sizes[0]
+        shown = ", ".join(f"{size:.0f}" for size in (sizes[0], sizes[len(sizes) // 2], sizes[-1]))
+        yield f"at call 200, halfway and at call {len(lines)}: {shown} MB", sizes[-1] < 1.1 * sizes[0]
         time.sleep(0.1)
         before = time.process_time()
         time.sleep(2)

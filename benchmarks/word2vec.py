@@ -49,15 +49,16 @@ def query_ratio(path):
 @click.command(help=__doc__)
 @click.argument("corpus")
 @click.argument("sets", nargs=2, type=Path)
+@click.option("--method", "methods", multiple=True, type=click.Choice(TARGET_RATIOS), default=list(TARGET_RATIOS))
 @click.option("--dim", default=100, show_default=True)
 @click.option("--window", default=5, show_default=True)
 @click.option("--epochs", default=5, show_default=True)
-def main(corpus, sets, dim, window, epochs):
+def main(corpus, sets, methods, dim, window, epochs):
     print(f"sokuyaku / gensim\n{describe_machine()}", flush=True)
     rows, missed = [], False
     with tempfile.TemporaryDirectory() as folder:
         paths = ours, theirs = f"{folder}/ours.bin", f"{folder}/gensim.bin"
-        for method, target in TARGET_RATIOS.items():
+        for method in methods:
             flags = f"--method {method} --dim {dim} --window {window} --epochs {epochs} --device cpu".split()
             commands = (
                 ["-m", "sokuyaku", "vectors", "train", corpus, "-o", ours, *flags],
@@ -69,7 +70,7 @@ def main(corpus, sets, dim, window, epochs):
             row = {"method": method, "seconds": f"{mine:.0f} / {peers:.0f}", "ratio": f"{peers / mine:.1f}"}
             row |= {file.stem: f"{one:.3f} / {other:.3f}" for file, (one, other) in zip(sets, scores, strict=True)}
             rows.append(row | {"query ratio": f"{queries:.2f}"})
-            missed |= peers / mine < target or queries < 1
+            missed |= peers / mine < TARGET_RATIOS[method] or queries < 1
             missed |= any(other - one > most for (one, other), most in zip(scores, MOST_LOSSES, strict=True))
     print(format_table(rows))
     sys.exit(missed)

@@ -85,3 +85,10 @@ def test_eval_agrees_with_sacrebleus_own_command(cli, tmp_path):
     found = json.loads(cli("eval", "--to", "ja", "--source", source, "--reference", reference, "--json").stdout)
     assert [score["score"] for score in found] == pytest.approx([score["score"] for score in expected], abs=1e-3)
     assert [score["signature"] for score in found] == [score["signature"] for score in expected]
+
+
+def test_text_beyond_the_model_is_unsure_and_points_once_to_a_larger_one(cli):
+    hard = "室町幕府は守護大名の連合政権であった。"
+    result = cli("translate", "私は猫が好きです。", hard, hard, "--from", "ja", "--to", "en")
+    assert [f"line {line} [unsure]" in result.stderr for line in (1, 2, 3)] == [False, True, True]
+    assert result.stderr.count("`sokuyaku get ja-en`") == 1

@@ -1,5 +1,6 @@
 """Validation, stopping, fine-tuning, distilling and several processes."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -132,3 +133,14 @@ def test_two_processes_reach_the_weights_of_one(cli, tmp_path):
     # A key's bias has no true gradient, so Adam magnifies its rounding.
     for name in (name for name in one if name.endswith(".weight")):
         np.testing.assert_allclose(two[name], one[name], atol=5e-4)
+
+
+def test_calibration_teaches_the_unsure_warning(cli, tmp_path):
+    recipe = toy_language.write_recipe(tmp_path, epochs=10, training='[decoding]\ncalibrate = "hard.tsv"')
+    hard = [(" ".join(letters), "全然違う") for letters in itertools.permutations("bcdjk", 2)]
+    rows = ("\t".join(pair) for pair in [*toy_language.pairs(100, seed=5, longest=4, shortest=2), *hard])
+    (tmp_path / "hard.tsv").write_text("\n".join(rows), encoding="utf-8")
+    assert cli("train", recipe, "-o", tmp_path / "run").exit_code == 0
+    assert cli("export", tmp_path / "run", "-o", tmp_path / "bundle").exit_code == 0
+    results = Translator(tmp_path / "bundle").translate_batch(["one two three", "q m"])
+    assert [[warning.code for warning in result.warnings] for result in results] == [[], ["unsure"]]

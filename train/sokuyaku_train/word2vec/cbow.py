@@ -19,7 +19,7 @@ _GROUP = 32  # words that share negative samples
 class Cbow(Model):
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
         window = settings.window
-        super().__init__(counts, settings, device, chunk=128 * -(-window // 8))
+        super().__init__(counts, settings, device, chunk=128 * -(-window // 8), step=2048)
         offsets = torch.cat([torch.arange(-window, 0), torch.arange(1, window + 1)]).to(device)
         reaches = torch.arange(window + 1, device=device)[:, None]
         # A row for each reach to the left and to the right: which neighbours count.

@@ -14,20 +14,22 @@ from sokuyaku.vectors.folder import Matrix
 from sokuyaku_train.word2vec.corpus import Ids
 from sokuyaku_train.word2vec.settings import Settings
 
-_STEP_WORDS = 1024
 _LEAST_STEPS = 10_000
 _NOISE_TABLE = 1 << 22
 _SLOTS = 8192  # in which a step's words are counted; sharing one only makes a word more careful
 
 
 class Model:
-    """The text is cut into chunks, which are shuffled. A window does not reach over a chunk's edge."""
+    """The text is cut into chunks, which are shuffled. A window does not reach over a chunk's edge.
 
-    def __init__(self, counts: Ids, settings: Settings, device: torch.device, chunk: int) -> None:
+    `chunk` and `step` are numbers of words.
+    """
+
+    def __init__(self, counts: Ids, settings: Settings, device: torch.device, chunk: int, step: int) -> None:
         self.settings, self.device, self.chunk = settings, device, chunk
         # A small corpus needs small steps, to take enough of them.
-        self.chunks_a_step = max(1, min(_STEP_WORDS, int(counts.sum()) * settings.epochs // _LEAST_STEPS) // chunk)
-        self.shared = max(16, settings.negative)  # negative samples for each group of words
+        self.chunks_a_step = max(1, min(step, int(counts.sum()) * settings.epochs // _LEAST_STEPS) // chunk)
+        self.shared = max(16, settings.negative)  # negative samples for each group of words; 8 cost CBOW six points
         # The most that one step's rates may add up to for a word. Twice this diverges on a text of very few words.
         self._most_pull = 0.5 * min(1.0, 5 / settings.negative) ** 0.65
         first = np.random.default_rng(settings.seed).random((len(counts), settings.dim), np.float32)
@@ -71,12 +73,14 @@ class Model:
 
         A word that a step holds many times would overshoot at the full rate, and diverge.
         """
-        slots = (ids & (_SLOTS - 1)) + np.arange(len(ids))[:, None] // self.chunks_a_step * _SLOTS
-        pulls = np.full(ids.shape, pull, float)
+        size = self.chunks_a_step
+        pulls = np.full((size, ids.shape[1]), pull, float)
         pulls[:, self.chunk :] *= self.chunk / max(1, ids.shape[1] - self.chunk)
-        return np.minimum(
-            rates, self._most_pull / np.bincount(slots.ravel(), pulls.ravel()).take(slots), dtype=np.float32
-        )
+        slots, loads = ids & (_SLOTS - 1), np.empty(ids.shape, np.float32)
+        for first in range(0, len(ids), size):  # a step at a time, which stays in the processor's cache
+            step = slots[first : first + size]
+            loads[first : first + size] = np.bincount(step.ravel(), pulls[: len(step)].ravel()).take(step)
+        return np.minimum(rates, self._most_pull / loads, dtype=np.float32)
 
 
 def rows_of(table: Tensor, ids: Tensor) -> Tensor:

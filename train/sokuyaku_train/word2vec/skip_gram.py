@@ -18,7 +18,7 @@ class SkipGram(Model):
     """One matrix product scores a chunk against itself and its negative samples. A band stands for the window."""
 
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
-        super().__init__(counts, settings, device, chunk=8 * -(-(settings.window + 10) // 4))
+        super().__init__(counts, settings, device, chunk=8 * -(-(settings.window + 10) // 4), step=1024)
         # word2vec draws each window's width at random. These are the weights that it gives on average.
         gaps = (torch.arange(self.chunk)[:, None] - torch.arange(self.chunk)).abs().to(device)
         self._band = ((settings.window + 1 - gaps) / settings.window).clamp(min=0) * (gaps > 0)
