@@ -80,7 +80,8 @@ class Model:
         for first in range(0, len(ids), size):  # a step at a time, which stays in the processor's cache
             step = slots[first : first + size]
             loads[first : first + size] = np.bincount(step.ravel(), pulls[: len(step)].ravel()).take(step)
-        return np.minimum(rates, self._most_pull / loads, dtype=np.float32)
+        calmed: Matrix = np.minimum(rates, self._most_pull / loads, dtype=np.float32)
+        return calmed
 
 
 def rows_of(table: Tensor, ids: Tensor) -> Tensor:
