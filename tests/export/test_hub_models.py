@@ -6,6 +6,7 @@ import pytest
 import transformers
 
 from sokuyaku import Translator
+from sokuyaku.engine.batching import length_limit
 from stepping import largest_gap
 
 pytestmark = pytest.mark.hub
@@ -23,11 +24,13 @@ def test_fp32_equals_transformers(name, cli, tmp_path):
     assert cli("import", name, "-o", tmp_path / "out", "--precision", "fp32").exit_code == 0
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    batch = tokenizer([f"translate English to German: {text}" for text in SENTENCES], padding=True, return_tensors="pt")
+    sources = [tokenizer(f"translate English to German: {text}", return_tensors="pt").input_ids for text in SENTENCES]
     decode = functools.partial(tokenizer.batch_decode, skip_special_tokens=True, clean_up_tokenization_spaces=False)
     with Translator(tmp_path / "out", source="en", target="de") as translator:
         for beam in 1, 4:
-            expected = decode(model.generate(**batch, num_beams=beam, max_new_tokens=100))
+            # flan-t5-small loops on one of them, so both sides need the same limit.
+            outputs = [model.generate(ids, num_beams=beam, max_new_tokens=length_limit(ids.numel())) for ids in sources]
+            expected = decode([output[0] for output in outputs])
             assert [result.text for result in translator.translate_batch(SENTENCES, beam=beam, raw=True)] == expected
 
     def reference(source, target):
