@@ -83,9 +83,14 @@ def installed() -> list[Path]:
     return sorted(manifest.parent for manifest in models_folder().glob(f"[!.]*/{MANIFEST_NAME}"))
 
 
+def available() -> list[Path]:
+    """The preferred first."""
+    return [*installed(), BUILTIN]
+
+
 def find_profiles(model: str | os.PathLike[str] | None) -> dict[Path, Profile]:
     """That model's, or else all the installed ones' and the built-in one's."""
-    folders = [*installed(), BUILTIN] if model is None else [model_folder(model)]
+    folders = available() if model is None else [model_folder(model)]
     return {folder: read_manifest(folder).profile for folder in folders}
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
 from sokuyaku.bundle import MANIFEST_NAME, Manifest
 from sokuyaku.catalog import Catalog
@@ -39,6 +39,11 @@ class TextOptions(DocumentOptions, total=False):
     raw: bool  # the model's own output, with no splitting, protection or retry
 
 
+class _Loaded(NamedTuple):
+    router: Router
+    merger: Merger
+
+
 class Translator:
     """Translates into one language, offline. Threads may share it, and their calls are merged into batches.
 
@@ -68,13 +73,13 @@ class Translator:
             Translator, model, source=self.source, target=self.target, threads=threads, device=device
         )
         self._load: Callable[[], Router] | None = partial(Router, catalog, self.threads, device)
-        self._loaded: tuple[Router, Merger] | None = None
+        self._loaded: _Loaded | None = None
         self._open()
         _LIVING.add(self)
 
     def translate(self, text: str, **options: Unpack[TextOptions]) -> Translation:
         """Translate a text of any number of sentences and lines."""
-        return self._open()[1].call([_checked(text)], _options(options))[0]
+        return self._open().merger.call([_checked(text)], _options(options))[0]
 
     def translate_batch(
         self, texts: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TextOptions]
@@ -93,12 +98,12 @@ class Translator:
         """The event loop goes on meanwhile. Cancelling the task stops the work."""
         import asyncio  # slow to import, and already there if this runs
 
-        chosen, abandoned = _options(options), list[bool]()
-        watched = replace(chosen, cancelled=lambda: bool(abandoned) or chosen.is_cancelled())
+        chosen, abandoned = _options(options), threading.Event()
+        watched = replace(chosen, cancelled=lambda: abandoned.is_set() or chosen.is_cancelled())
         try:
-            return await asyncio.wrap_future(self._open()[1].submit(_all_checked(texts), watched))
+            return await asyncio.wrap_future(self._open().merger.submit(_all_checked(texts), watched))
         finally:
-            abandoned.append(True)
+            abandoned.set()
 
     def stream(
         self, text: str, *, on_draft: Callable[[str], object] | None = None, **options: Unpack[TextOptions]
@@ -107,7 +112,7 @@ class Translator:
 
         `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
         """
-        return self._open()[0].stream(_checked(text), replace(_options(options), on_draft=on_draft))
+        return self._open().router.stream(_checked(text), replace(_options(options), on_draft=on_draft))
 
     def translate_document(
         self, content: bytes, name: str, *, encoding: str | None = None, **options: Unpack[DocumentOptions]
@@ -115,7 +120,7 @@ class Translator:
         """Translate a document in memory. `name`, such as "page.html", gives its format."""
         from sokuyaku.documents.filling import translate_content  # with the parsers, which plain text does not need
 
-        return translate_content(self._open()[0], content, Path(name), _options(options), encoding, _unreported)
+        return translate_content(self._open().router, content, Path(name), _options(options), encoding, _unreported)
 
     def translate_file(
         self,
@@ -136,7 +141,7 @@ class Translator:
         """
         from sokuyaku.documents.batch import Batch
 
-        batch, reports = Batch(self._open()[0], _options(options), encoding, force, progress or _unreported), []
+        batch, reports = Batch(self._open().router, _options(options), encoding, force, progress or _unreported), []
         for report in batch.run(Path(source), Path(output)):
             (on_report or _unreported)(report)
             reports.append(report)
@@ -148,16 +153,17 @@ class Translator:
 
         if not (language := self.detect(text)) or language == self.target:
             raise InputError("The text's language is unknown, or is the target; name it with --from.")
-        return explain(self._open()[0].pipeline(language), text, None if translation is None else _checked(translation))
+        pipeline = self._open().router.pipeline(language)
+        return explain(pipeline, text, None if translation is None else _checked(translation))
 
     def detect(self, text: str) -> str | None:
         """The language that `text` would be translated from, or None if it is unknown."""
-        return self._open()[0].language_of(_checked(text))
+        return self._open().router.language_of(_checked(text))
 
     @property
     def pipeline(self) -> Pipeline:
         """The machinery, for this package's own tools. It may change in any release."""
-        return self._open()[0].pipeline(self.source)
+        return self._open().router.pipeline(self.source)
 
     @property
     def manifest(self) -> Manifest:
@@ -176,12 +182,12 @@ class Translator:
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         return self._reference, ()
 
-    def _open(self) -> tuple[Router, Merger]:
+    def _open(self) -> _Loaded:
         if (loaded := self._loaded) is None:
             if (load := self._load) is None:
                 raise SokuyakuError("This Translator is closed; make a new one.")
             router = load()
-            loaded = self._loaded = router, Merger(partial(router.translate, progress=_unreported))
+            loaded = self._loaded = _Loaded(router, Merger(partial(router.translate, progress=_unreported)))
         return loaded
 
 

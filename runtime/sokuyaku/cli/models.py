@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from sokuyaku.bundle import Bundle, is_plain_name, read_manifest
-from sokuyaku.catalog import BUILTIN, installed, listed, model_folder, models_folder
+from sokuyaku.catalog import available, installed, listed, model_folder, models_folder
 from sokuyaku.errors import BundleError
 
 # Another processor rounds differently, which can change a word but not most of a sentence.
@@ -27,7 +27,7 @@ def models_command(context: click.Context) -> None:
 @models_command.command("list")
 def list_command() -> None:
     """Name, languages, precision, size, licence and origin, separated by tabs."""
-    for folder in *installed(), BUILTIN:
+    for folder in available():
         try:
             manifest = read_manifest(folder)
         except BundleError as cause:
@@ -48,7 +48,7 @@ def list_command() -> None:
 def verify_command(names: tuple[str, ...]) -> None:
     """Check each MODEL's files, and replay its known translations. By default, all are checked."""
     failed = False
-    for folder in list(map(model_folder, names)) or [*installed(), BUILTIN]:
+    for folder in list(map(model_folder, names)) or available():
         try:
             _verify(folder)
             click.echo(f"{folder.name}: sound")

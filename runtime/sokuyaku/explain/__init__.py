@@ -18,6 +18,7 @@ from sokuyaku.pipeline.tagging import word_weights
 from sokuyaku.text.rewriting import Span
 from sokuyaku.text.scripts import is_inside_word
 from sokuyaku.text.spelling import plain_spelling
+from sokuyaku.text.tokenizer import without_spaces
 
 MAX_TOKENS = 128
 _POSITIONS = 64
@@ -68,7 +69,7 @@ def explain(pipeline: Pipeline, text: str, translation: str | None) -> Explanati
         written, translation = list(best.tokens), tokenizer.decode(best.tokens)
         # A token ends where the decoding of all the tokens up to it does.
         ends = [len(tokenizer.decode(written[:count])) for count in range(len(written) + 1)]
-        target_spans = [(end - len(translation[start:end].lstrip()), end) for start, end in pairwise(ends)]
+        target_spans = without_spaces(translation, list(pairwise(ends)))
     else:
         written, target_spans = _located(pipeline, translation, as_target=True)
     read, stepper = [*direction.start, *written], pipeline.engine.explainer()

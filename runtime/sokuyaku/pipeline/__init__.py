@@ -75,11 +75,7 @@ class Pipeline:
     def cut(self, text: str, options: Options) -> Iterator[str]:
         """Pieces of one sentence each, whose translations join up to the text's."""
         layout, last = self._segmenter.lay_out(Marked(text), options), 0
-        spans = [
-            (layout.plain.backward(part.span[0]), layout.plain.backward(part.span[1]))
-            for part in layout.parts
-            if part.ids
-        ]
+        spans = [layout.original_span(part.span) for part in layout.parts if part.ids]
         for start, end in [*spans[:-1], (spans[-1][0] if spans else 0, len(text))]:
             yield (respace(text[last:start], self.route[-1]) if last else text[:start]) + text[start:end]
             last = end

@@ -56,8 +56,12 @@ class Layout:
     parts: list[Part] = field(default_factory=list)
     foreign: list[Span] = field(default_factory=list)  # sentences with no letter of the source's script
 
+    def original_span(self, span: Span) -> Span:
+        return self.plain.backward(span[0]), self.plain.backward(span[1])
+
     def source(self, span: Span) -> str:
-        return self.original.text[self.plain.backward(span[0]) : self.plain.backward(span[1])]
+        start, end = self.original_span(span)
+        return self.original.text[start:end]
 
 
 class Segmenter:

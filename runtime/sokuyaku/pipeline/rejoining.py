@@ -79,7 +79,7 @@ def _version(layout: Layout, rank: int, language: str) -> Version:
         if not part.choices:
             continue
         choice = part.choices[rank if rank < len(part.choices) else 0]
-        start, end = layout.plain.backward(part.span[0]), layout.plain.backward(part.span[1])
+        start, end = layout.original_span(part.span)
         if edits:
             edits += _respaced(text, edits[-1][1], start, language)
         restored = part.source.restore(choice.text)

@@ -99,7 +99,7 @@ class _JsonTokenizer:
         spans = encoding.offsets
         if len(marked) > len(text):
             spans = [(start - marked.count(MARK, 0, start), end - marked.count(MARK, 0, end)) for start, end in spans]
-        return list(encoding.ids), _without_spaces(text, spans)
+        return list(encoding.ids), without_spaces(text, spans)
 
     def pieces(self, ids: Sequence[int], as_target: bool) -> list[str]:
         return [(self._target if as_target else self._source).id_to_token(index) or f"<{index}>" for index in ids]
@@ -130,7 +130,7 @@ class _PieceTokenizer:
     def locate(self, text: str, as_target: bool) -> tuple[list[int], list[Span]]:
         model, ids = (self._target, self._target_ids) if as_target else (self._source, self._ids)
         found = model.encode_as_offset_mapping(text)
-        return [ids.get(piece, self._unknown_id) for piece in found["pieces"]], _without_spaces(text, found["offsets"])
+        return [ids.get(piece, self._unknown_id) for piece in found["pieces"]], without_spaces(text, found["offsets"])
 
     def pieces(self, ids: Sequence[int], as_target: bool) -> list[str]:
         spellings = self._pieces if as_target else self._source_pieces
@@ -141,5 +141,5 @@ class _PieceTokenizer:
         return {index: piece for piece, index in self._ids.items()}
 
 
-def _without_spaces(text: str, spans: Sequence[Span]) -> list[Span]:
+def without_spaces(text: str, spans: Sequence[Span]) -> list[Span]:
     return [(end - len(text[start:end].lstrip()), end) for start, end in spans]
