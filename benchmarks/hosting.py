@@ -1,6 +1,6 @@
 """What living in another program costs: the server beside the library, memory over many calls, and CPU at rest.
 
-    python benchmarks/hosting.py --source test.ja --from ja --to en
+    python benchmarks/hosting.py --source train.ja.xz --from ja --to en
 
 It exits with 1 if a target is missed. It needs Linux and the dev extra.
 """
@@ -12,7 +12,6 @@ import statistics
 import subprocess
 import sys
 import time
-from itertools import cycle, islice
 from pathlib import Path
 
 import click
@@ -125,7 +124,9 @@ def main(model, source, source_language, target_language, calls):
             finally:
                 server.kill()
 
-    lines = list(islice(cycle(read_text(source).splitlines()), calls))
+    lines = list(dict.fromkeys(read_text(source).splitlines()))[:calls]  # the library decodes equal lines once
+    if len(lines) < calls:
+        raise click.UsageError(f"{source} has only {len(lines):,} different lines; lower --calls.")
     checks = [*library_checks(new, lines), *asyncio.run(serve())]
     print(describe_machine(), *(line if met else f"Missed: {line}" for line, met in checks), sep="\n")
     sys.exit(not all(met for _, met in checks))

@@ -1,5 +1,6 @@
-"""`sokuyaku import` and `sokuyaku export`."""
+"""`sokuyaku get`, `import`, `export` and `vectors export`."""
 
+import sys
 from pathlib import Path
 from typing import get_args
 
@@ -8,14 +9,34 @@ import click
 from sokuyaku.bundle import Manifest, Precision, is_plain_name
 from sokuyaku.catalog import models_folder
 from sokuyaku.cli.vectors import output_flag, vectors_argument
-from sokuyaku.vectors import Vectors
-from sokuyaku_export.export import check_destination, export_bundle, load_checkpoint
-from sokuyaku_export.importers import import_checkpoint
-from sokuyaku_export.vectors import export_vectors
 
 _output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
 _install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
 _precision = click.option("--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True)
+
+
+@click.command("get")
+@click.argument("pair", required=False)
+@click.option("--choice", help="Another of the pair's models, such as t5-small.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask before downloading. Only a terminal is asked.")
+def get_command(pair: str | None, choice: str | None, yes: bool) -> None:
+    """Install a full-size model as the default for PAIR, such as ja-en. Without PAIR, list what there is."""
+    from sokuyaku_export.export import check_destination
+    from sokuyaku_export.getting import find_offer, install, read_catalogue
+    from sokuyaku_export.importers.repository import Repository
+
+    if pair is None:
+        click.echo("\n".join(f"{offer.pair}\t{offer.choice}\t{offer.hub_id}" for offer in read_catalogue()))
+        return
+    offer = find_offer(pair.lower(), choice)
+    check_destination(destination := models_folder() / offer.pair)
+    repository = Repository(offer.hub_id)
+    megabytes = repository.download_size() / 1e6
+    click.echo(f"{offer.hub_id}: {megabytes:.0f} MB to download, licence {repository.licence()}", err=True)
+    if not yes and sys.stdin.isatty():
+        click.confirm("Download it?", default=True, abort=True, err=True)
+    install(offer, destination)
+    click.echo(f"Installed in {destination}. It now translates {offer.pair}.", err=True)
 
 
 @click.command("import")
@@ -39,6 +60,9 @@ def import_command(
 
     SOURCE is a folder, or a Hugging Face hub id to download.
     """
+    from sokuyaku_export.export import check_destination, export_bundle
+    from sokuyaku_export.importers import import_checkpoint
+
     output = _destination(output, install)
     check_destination(output)  # before a long download
     _report(output, export_bundle(import_checkpoint(location, source, target, prompt), output, precision))
@@ -51,6 +75,8 @@ def import_command(
 @_precision
 def export_command(run: Path, output: Path | None, install: str | None, precision: Precision) -> None:
     """Make a bundle from a training run's latest checkpoint, or from another bundle."""
+    from sokuyaku_export.export import export_bundle, load_checkpoint
+
     output = _destination(output, install)
     _report(output, export_bundle(load_checkpoint(run), output, precision))
 
@@ -60,6 +86,9 @@ def export_command(run: Path, output: Path | None, install: str | None, precisio
 @output_flag
 def export_vectors_command(path: Path, output: Path) -> None:
     """Save as an ONNX graph that looks words up and finds their nearest neighbours."""
+    from sokuyaku.vectors import Vectors
+    from sokuyaku_export.vectors import export_vectors
+
     if output.suffix.lower() != ".onnx":
         raise click.UsageError(f"End the name {output.name} in .onnx.")
     export_vectors(Vectors.load(path), output)

@@ -1,20 +1,16 @@
-"""`sokuyaku get`: downloads the recommended model for a pair, imports it, checks it and installs it."""
+"""The catalogue of recommended models, which are checked before they are installed."""
 
-import sys
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-import click
 import msgspec
 
 from sokuyaku import Translator
 from sokuyaku.bundle import Record
-from sokuyaku.catalog import models_folder
 from sokuyaku.errors import CheckpointError, LanguageError
-from sokuyaku_export.export import check_destination, export_bundle
+from sokuyaku_export.export import export_bundle
 from sokuyaku_export.importers import import_checkpoint
-from sokuyaku_export.importers.repository import Repository
 
 
 class Offer(Record, frozen=True, kw_only=True):
@@ -30,27 +26,11 @@ def read_catalogue() -> list[Offer]:
     return msgspec.toml.decode(content, type=dict[str, list[Offer]])["models"]
 
 
-@click.command("get")
-@click.argument("pair", required=False)
-@click.option("--choice", help="Another of the pair's models, such as t5-small.")
-@click.option("-y", "--yes", is_flag=True, help="Do not ask before downloading. Only a terminal is asked.")
-def get_command(pair: str | None, choice: str | None, yes: bool) -> None:
-    """Install a full-size model as the default for PAIR, such as ja-en. Without PAIR, list what there is."""
-    if pair is None:
-        click.echo("\n".join(f"{offer.pair}\t{offer.choice}\t{offer.hub_id}" for offer in read_catalogue()))
-        return
-    offer = _find(pair.lower(), choice)
-    check_destination(destination := models_folder() / offer.pair)
-    repository = Repository(offer.hub_id)
-    megabytes = repository.download_size() / 1e6
-    click.echo(f"{offer.hub_id}: {megabytes:.0f} MB to download, licence {repository.licence()}", err=True)
-    if not yes and sys.stdin.isatty():
-        click.confirm("Download it?", default=True, abort=True, err=True)
+def install(offer: Offer, destination: Path) -> None:
     export_bundle(import_checkpoint(offer.hub_id), destination, check=partial(_check, offer))
-    click.echo(f"Installed in {destination}. It now translates {offer.pair}.", err=True)
 
 
-def _find(pair: str, choice: str | None) -> Offer:
+def find_offer(pair: str, choice: str | None) -> Offer:
     offers = [offer for offer in read_catalogue() if offer.pair == pair]
     if found := next((offer for offer in offers if choice in (None, offer.choice)), None):
         return found

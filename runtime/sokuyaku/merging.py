@@ -1,4 +1,4 @@
-"""Translates calls that overlap as one batch. It has a thread only while calls are waiting."""
+"""Translates calls that overlap in batches. It has threads only while calls are waiting."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TypeVar
 
+from sokuyaku.engine.batching import FEW_SENTENCES
 from sokuyaku.options import Options
 from sokuyaku.results import Translation
 
@@ -16,6 +17,7 @@ Translate = Callable[[Sequence[str], Options], list[Translation]]
 # A longer call fills batches by itself, and goes its own way, so that short ones do not wait for it.
 _SHORT_CALL = 1000  # characters
 _MOST_CALLS = 256
+_SECONDS_TO_RETURN, _MOST_LINGERING = 0.001, 0.02  # for each caller, and in all
 
 
 def in_thread(work: Callable[[], T]) -> Future[T]:
@@ -44,62 +46,85 @@ class _Call:
 
 
 class Merger:
-    def __init__(self, translate: Translate) -> None:
-        self._translate = translate
-        self._lock, self._busy = threading.Lock(), False
+    """Under load, each core is a lane with a batch of its own, so that none waits for another's longest sentence."""
+
+    def __init__(self, translate: Translate, cores: int) -> None:
+        self._translate, self._cores = translate, cores
+        self._arrival = threading.Condition()
         self._waiting: list[_Call] = []
+        self._lanes = self._calls_at_work = 0
 
     def call(self, texts: Sequence[str], options: Options) -> list[Translation]:
         """A call that finds no other at work runs in its own thread, at no cost."""
         if options.cancelled or _is_long(texts):
             return self._translate(texts, options)
-        with self._lock:
-            call = _Call(texts, options) if self._busy else None
-            self._busy = True
-            if call:
-                self._waiting.append(call)
-        if call:
-            return call.future.result()
+        with self._arrival:
+            if is_alone := not self._lanes:
+                self._lanes = self._calls_at_work = 1
+        if not is_alone:
+            return self.submit(texts, options).result()
         try:
             return self._translate(texts, options)
         finally:
-            if calls := self._take():
-                in_thread(lambda: self._drain(calls))
+            with self._arrival:
+                self._lanes, self._calls_at_work = self._lanes - 1, self._calls_at_work - 1
+                self._open_lane()
 
     def submit(self, texts: Sequence[str], options: Options) -> Future[list[Translation]]:
         if _is_long(texts):
             return in_thread(lambda: self._translate(texts, options))
-        with self._lock:
+        with self._arrival:
             self._waiting.append(call := _Call(texts, options))
-            was_busy, self._busy = self._busy, True
-        if not was_busy:
-            in_thread(lambda: self._drain(self._take()))
+            self._arrival.notify()
+            self._open_lane()
         return call.future
 
-    def _take(self) -> list[_Call]:
-        with self._lock:
-            calls, self._waiting = self._waiting[:_MOST_CALLS], self._waiting[_MOST_CALLS:]
-            self._busy = bool(calls)
-            return calls
+    def _plan(self) -> tuple[int, int]:
+        """The lanes that the present load wants, and the calls for each."""
+        load = len(self._waiting) + self._calls_at_work
+        lanes = min(self._cores, load) if load > FEW_SENTENCES else 1
+        return lanes, min(-(-load // lanes), _MOST_CALLS)
 
-    def _drain(self, calls: list[_Call]) -> None:
+    def _open_lane(self) -> None:
+        if self._waiting and self._lanes < self._plan()[0]:
+            in_thread(self._drain)
+            self._lanes += 1
+
+    def _take(self, answered: int) -> tuple[list[_Call], int | None]:
+        """A lane's next calls, and their cores if not all. Without calls, the lane is closed."""
+        with self._arrival:
+            self._calls_at_work -= answered
+            if answered > 1:  # those callers may be about to call again, and the first would get a batch to itself
+                patience = min(answered * _SECONDS_TO_RETURN, _MOST_LINGERING)
+                self._arrival.wait_for(lambda: len(self._waiting) >= answered, patience)
+            lanes, share = self._plan()
+            calls = self._waiting[:share] if self._lanes <= lanes else []
+            del self._waiting[: len(calls)]
+            self._calls_at_work += len(calls)
+            self._lanes -= not calls
+            self._open_lane()
+            return calls, self._cores // lanes if lanes > 1 else None
+
+    def _drain(self) -> None:
+        calls, cores = self._take(0)
         while calls:
             rest = [call for call in calls if call.future.set_running_or_notify_cancel()]
             while rest:
                 options = rest[0].options
-                self._together([call for call in rest if call.options == options])
+                self._together([call for call in rest if call.options == options], cores)
                 rest = [call for call in rest if call.options != options]
-            calls = self._take()
+            calls, cores = self._take(len(calls))
 
-    def _together(self, calls: list[_Call]) -> None:
+    def _together(self, calls: list[_Call], cores: int | None) -> None:
+        options = replace(calls[0].options, cores=cores)
         if len(calls) == 1:
-            return _settle(calls[0].future, lambda: self._translate(calls[0].texts, calls[0].options))
-        options = replace(calls[0].options, cancelled=lambda: all(call.options.is_cancelled() for call in calls))
+            return _settle(calls[0].future, lambda: self._translate(calls[0].texts, options))
+        options = replace(options, cancelled=lambda: all(call.options.is_cancelled() for call in calls))
         try:
             results = iter(self._translate([text for call in calls for text in call.texts], options))
         except Exception:  # one caller's fault must reach that caller alone
             for call in calls:
-                self._together([call])
+                self._together([call], cores)
         else:
             for call in calls:
                 call.future.set_result(list(islice(results, len(call.texts))))

@@ -31,6 +31,7 @@ class Options:
     raw: bool = False
     cancelled: Callable[[], bool] | None = field(default=None, compare=False)
     on_draft: Callable[[str], object] | None = None
+    cores: int | None = None  # its share, while other batches are at work beside it
 
     def __post_init__(self) -> None:
         if self.beam is not None:

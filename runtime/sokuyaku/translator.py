@@ -73,6 +73,7 @@ class Translator:
             Translator, model, source=self.source, target=self.target, threads=threads, device=device
         )
         self._load: Callable[[], Router] | None = partial(Router, catalog, self.threads, device)
+        self._lanes = self.threads if device == "cpu" else 1  # a GPU is best with one large batch
         self._loaded: _Loaded | None = None
         self._open()
         _LIVING.add(self)
@@ -187,7 +188,8 @@ class Translator:
             if (load := self._load) is None:
                 raise SokuyakuError("This Translator is closed; make a new one.")
             router = load()
-            loaded = self._loaded = _Loaded(router, Merger(partial(router.translate, progress=_unreported)))
+            merger = Merger(partial(router.translate, progress=_unreported), self._lanes)
+            loaded = self._loaded = _Loaded(router, merger)
         return loaded
 
 

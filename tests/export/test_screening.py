@@ -14,7 +14,7 @@ from sokuyaku_export.tuning.screening import fit_screen
 from sokuyaku_train.models.transformer import Transformer
 from sokuyaku_train.recipe import Model
 
-SIZE, WIDTH = 24_001, 256
+SIZE, WIDTH = 24_001, 288  # neither the table nor a quarter of its width fills whole blocks
 
 
 def test_a_table_that_no_low_rank_fits_gets_no_screen():

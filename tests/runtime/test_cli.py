@@ -23,7 +23,7 @@ def test_each_line_in_gives_a_line_out(cli, encoding):
 def test_json_has_scores_segments_and_alternatives(cli):
     result = json.loads(cli(*JA_EN, "私は猫が好きです。", "--alternatives", 2).stdout)
     assert result["segments"] == [
-        {"source": "私は猫が好きです。", "text": "I like cats.", "score": result["score"], "tokens": 5}
+        {"source": "私は猫が好きです。", "text": "I like cats.", "score": result["score"], "tokens": 6}
     ]
     assert len(result["alternatives"]) == 2
 
@@ -51,14 +51,26 @@ def test_a_wrong_call_exits_with_2(cli):
 
 
 @pytest.mark.parametrize(
-    ("command", "package", "extra"), [("train", "torch", "train"), ("import", "onnx_ir", "export")]
+    ("command", "package", "extra"),
+    [("train r.toml -o run", "torch", "train"), ("import a/b -o c", "onnx_ir", "export")],
 )
 def test_a_missing_extra_says_how_to_install_it(command, package, extra):
     script = f"import sys; sys.modules[{package!r}] = None; import sokuyaku.__main__"
-    result = subprocess.run([sys.executable, "-c", script, command], capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", script, *command.split()], capture_output=True, text=True)
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()
     assert f'pip install ".[{extra}]"' in line
+
+
+def test_no_help_waits_for_a_slow_import():
+    script = """
+import sys
+from sokuyaku.cli import main
+for name in [*main.list_commands(None), "vectors train", "vectors export"]:
+    assert main([*name.split(), "--help"], standalone_mode=False) == 0
+print({"torch", "onnx_ir", "onnxruntime", "sacrebleu", "uvicorn"} & set(sys.modules), file=sys.stderr)
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == "set()\n"
 
 
 def test_eval_agrees_with_sacrebleus_own_command(cli, tmp_path):
@@ -88,7 +100,7 @@ def test_eval_agrees_with_sacrebleus_own_command(cli, tmp_path):
 
 
 def test_text_beyond_the_model_is_unsure_and_points_once_to_a_larger_one(cli):
-    hard = "室町幕府は守護大名の連合政権であった。"
+    hard = "中央銀行は量的緩和の縮小を見送り、国債利回りの急騰を牽制した。"
     result = cli("translate", "私は猫が好きです。", hard, hard, "--from", "ja", "--to", "en")
     assert [f"line {line} [unsure]" in result.stderr for line in (1, 2, 3)] == [False, True, True]
     assert result.stderr.count("`sokuyaku get ja-en`") == 1

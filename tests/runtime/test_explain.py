@@ -61,7 +61,7 @@ def test_the_page_draws_and_links_the_words(cli, page, tmp_path):
     page.goto((tmp_path / "page.html").as_uri())
     assert page.inner_text("#text") == text
     assert sections(page)[2:7] == ["waves", "head", "encoder_attention", "decoder_attention", "cross_attention"]
-    assert page.locator("#encoder_attention canvas").count() == 4 * 5
+    assert page.locator("#encoder_attention canvas").count() == 6 * 7
     assert "÷ 8" in page.inner_text("#head-table")
     assert "NaN" not in page.inner_text("body")
     page.locator("#cross_attention .links text").first.hover()

@@ -6,7 +6,7 @@ import multiprocessing
 import pickle
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import pytest
@@ -53,11 +53,42 @@ def behind_a_first_call(translator, held, start_calls):
     return asyncio.run(run())
 
 
-def test_calls_that_overlap_become_one_batch_for_each_set_of_options(ja_en, held):
+def test_calls_that_overlap_become_one_batch_for_each_set_of_options(held):
+    ja_en = Translator("ja-en", threads=1)
     jobs = [(text, 1 + number % 2) for number, text in enumerate(SENTENCES[:20])]
     results = behind_a_first_call(ja_en, held, lambda: (ja_en.translate_async(t, beam=b, raw=True) for t, b in jobs))
     assert held.sizes == [1, 10, 10]
     assert [result.text for result in results] == [ja_en.translate(t, beam=b, raw=True).text for t, b in jobs]
+
+
+def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch):
+    translator, decode, reached, answered = (
+        Translator("ja-en", threads=2),
+        Crew.decode,
+        *(threading.Event() for _ in "ab"),
+    )
+
+    def stuck_at_first(crew, *arguments):
+        if not reached.is_set():
+            reached.set()
+            assert answered.wait(30)
+        return decode(crew, *arguments)
+
+    monkeypatch.setattr(Crew, "decode", stuck_at_first)
+    with ThreadPoolExecutor(9) as pool:
+        calls = [pool.submit(translator.translate, SENTENCES[0])]
+        reached.wait()
+        calls += [pool.submit(translator.translate, SENTENCES[0]) for _ in range(8)]
+        assert next(as_completed(calls, timeout=20)) is not calls[0]
+        answered.set()
+    assert {call.result().text for call in calls} == {"I like cats."}
+
+
+def test_equal_sentences_are_decoded_once(monkeypatch):
+    rows, step, counts = [], CachedDecoding.step, []
+    monkeypatch.setattr(CachedDecoding, "step", lambda self, tokens: rows.append(len(tokens)) or step(self, tokens))
+    results = Translator("ja-en").translate_batch([SENTENCES[0]] * 50, beam=1, progress=counts.append)
+    assert ({result.text for result in results}, max(rows), sum(counts)) == ({"I like cats."}, 1, 50)
 
 
 def test_one_callers_fault_spares_the_others(ja_en, held):
@@ -150,7 +181,7 @@ def test_the_first_sentence_comes_before_the_rest_is_decoded(ja_en, held):
 def test_drafts_grow_by_a_token(ja_en):
     drafts = []
     (result,) = ja_en.stream("私は猫が好きです。", beam=1, on_draft=drafts.append)
-    assert drafts == ["I", "I like", "I like cats", "I like cats."] == [*drafts[:-1], result.text]
+    assert drafts == ["I", "I like", "I like c", "I like cats", "I like cats."] == [*drafts[:-1], result.text]
 
 
 def test_a_pickle_is_a_reference(bundle, monkeypatch, tmp_path):

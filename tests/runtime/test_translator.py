@@ -145,7 +145,10 @@ print(sorted({"torch", "onnx", "transformers", "huggingface_hub"} & set(sys.modu
 
 @pytest.mark.skipif(not shutil.which("qemu-x86_64") or platform.machine() != "x86_64", reason="needs qemu-user on x86")
 def test_int8_does_not_saturate_on_a_processor_without_vnni(ja_en):
-    sentences = SENTENCES[:8:2]  # without near ties, which another processor's rounding may tip
+    # Those furthest from a tie, which another processor's rounding may tip.
+    results = ja_en.translate_batch(SENTENCES, alternatives=1)
+    gaps = {text: one.score - one.alternatives[0].score for text, one in zip(SENTENCES, results, strict=True)}
+    sentences = sorted(gaps, key=gaps.get)[-4:]
     script = f"""
 import json, sokuyaku
 from sokuyaku.catalog import BUILTIN

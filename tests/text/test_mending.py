@@ -4,8 +4,9 @@ import pytest
 
 
 def outcome(translator, text, **options):
+    """Without `unsure`, which a fake model's scores say nothing about."""
     result = translator.translate(text, **options)
-    return result.text, [warning.code for warning in result.warnings]
+    return result.text, [warning.code for warning in result.warnings if warning.code != "unsure"]
 
 
 @pytest.mark.parametrize("failure", [None, "", "no no no no no no", "...", "it is %s"])

@@ -85,9 +85,9 @@ def test_a_large_corpus_comes_in_windows_and_an_epoch_holds_it_once(tmp_path, mo
     assert list(map(len, windows)) == [40, 40, 20]
     examples = Examples(([Example([int(source)], [0, 0]) for source, _ in window] for window in windows), 30)
     steps = examples.epoch_steps
-    batches = [batch for _, batch in zip(range(2 * steps), examples.batches(1, 0), strict=False)]
-    assert sorted(example.source[0] for batch in batches[steps:] for example in batch) == list(range(100))
-    assert [next(examples.batches(1, step)) for step in range(2 * steps)] == batches
+    batches = [batch.source.tolist() for _, batch in zip(range(2 * steps), examples.batches(1, 0), strict=False)]
+    assert sorted(row[0] for batch in batches[steps:] for row in batch) == list(range(100))
+    assert [next(examples.batches(1, step)).source.tolist() for step in range(2 * steps)] == batches
 
 
 def test_a_missing_file_is_downloaded_once_and_a_cut_one_is_not_kept(tmp_path, monkeypatch):

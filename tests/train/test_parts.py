@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import toy_language
 from sokuyaku_train.examples import Example, make_batches
 from sokuyaku_train.loss import token_loss
+from sokuyaku_train.models.dropout import Dropout
 from sokuyaku_train.muon import Muon
 from sokuyaku_train.vocabulary import END_ID, PADDING_ID, Subwords
 
@@ -65,14 +66,24 @@ def test_batches_hold_every_example_once_with_little_padding():
     lengths = random.Random(0)
     examples = [Example([n] * lengths.randint(2, 20), [n] * lengths.randint(3, 20)) for n in range(20_000)]
     batches = make_batches(examples, 600, [0])
-    assert sorted(example.source[0] for batch in batches for example in batch) == list(range(20_000))
-    sizes = [len(batch) * sum(max(map(len, side)) for side in sides(batch)) for batch in batches]
+    rows = [[[id for id in row if id >= 0] for row in side.tolist()] for batch in batches for side in batch]
+    found = [Example(*pair) for sides in zip(rows[::2], rows[1::2], strict=True) for pair in zip(*sides, strict=True)]
+    assert sorted(found, key=lambda example: example.source[0]) == examples
+    sizes = [batch.source.size + batch.target.size for batch in batches]
     assert max(sizes) <= 600
     assert sum(sizes) < 1.05 * sum(len(example.source) + len(example.target) for example in examples)
     other_epoch = make_batches(examples, 600, [1])
-    assert other_epoch != batches
+    assert other_epoch[0].source.tolist() != batches[0].source.tolist()
     assert len(other_epoch) == len(batches)
 
 
-def sides(batch):
-    return [example.source for example in batch], [example.target for example in batch]
+def test_dropout_drops_its_share_keeps_the_mean_and_follows_the_seed():
+    def dropped(seed):
+        torch.manual_seed(seed)
+        return Dropout(0.3)(torch.ones(999, 101))
+
+    assert (dropped(0) == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+    assert dropped(0).mean() == pytest.approx(1, abs=0.01)
+    assert dropped(0).equal(dropped(0))
+    assert not dropped(0).equal(dropped(1))
+    assert Dropout(0.3).eval()(torch.ones(100)).all()

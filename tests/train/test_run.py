@@ -80,7 +80,7 @@ def test_a_folder_of_other_things_is_not_trained_into(refusal, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", sorted((Path(__file__).parents[2] / "recipes").glob("*.toml")), ids=lambda path: path.stem
+    "path", sorted((Path(__file__).parents[2] / "recipes").rglob("*.toml")), ids=lambda path: path.stem
 )
 def test_each_shipped_recipe_makes_a_model_that_reads_a_batch(path):
     ids = torch.tensor([[3, 4, 1]])

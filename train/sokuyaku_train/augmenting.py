@@ -3,10 +3,12 @@
 import random
 import string
 import unicodedata
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import product
+from itertools import count, product
 
+import numpy as np
 import regex
 
 from sokuyaku.text.stand_ins import stand_in
@@ -17,11 +19,23 @@ from sokuyaku_train.recipe import Data
 _TERM = regex.compile(r"\d+|[\p{Katakana}ー]{2,}+|\p{Han}++(?=[はがをにのでともへだ])|\p{Cased}{3,}+")
 _FULL_STOP = regex.compile(r"(?<![.。])[.。]$")
 _LEAST_DICE, _LEAST_MEETINGS = 0.2, 3
+_MOST_TERMS = 100  # of a sentence, since every two of them are compared
 
 
-def augment(pairs: Sequence[Pair], data: Data, seed: int) -> list[Pair]:
-    chance = random.Random(seed)
-    lexicon = _lexicon(pairs) if data.copying or data.single_words else {}
+def augment(sides: Sequence[Sequence[Pair]], data: Data, seed: int, mirrored: bool) -> list[list[Pair]]:
+    """Each direction's pairs. If the second's are `mirrored`, the first's turned round, one lexicon serves both."""
+    lexicon: dict[Pair, float] = {}
+    altered = []
+    for index, pairs in enumerate(sides):
+        if index and mirrored:
+            lexicon = {(target, source): dice for (source, target), dice in lexicon.items()}
+        elif data.copying or data.single_words:
+            lexicon = _lexicon(pairs)
+        altered.append(_altered(pairs, lexicon, data, random.Random(seed + index)))
+    return altered
+
+
+def _altered(pairs: Sequence[Pair], lexicon: dict[Pair, float], data: Data, chance: random.Random) -> list[Pair]:
     altered = _single_words(lexicon) if data.single_words else []
     for pair in pairs:
         if chance.random() < data.copying:
@@ -34,22 +48,25 @@ def augment(pairs: Sequence[Pair], data: Data, seed: int) -> list[Pair]:
 
 def _terms(text: str) -> list[str]:
     """Those that occur once, so that it is clear which one to replace."""
-    return [term for term, count in Counter(_TERM.findall(text)).items() if count == 1]
+    return [term for term, times in Counter(_TERM.findall(text)).items() if times == 1][:_MOST_TERMS]
 
 
 def _lexicon(pairs: Sequence[Pair]) -> dict[Pair, float]:
     """Terms that translate each other, judged by how often they meet (Dice's coefficient)."""
-    sources, targets, meetings = Counter[str](), Counter[str](), Counter[Pair]()
-    for source, target in pairs:
-        source_terms, target_terms = _terms(source), _terms(target)
-        sources.update(source_terms)
-        targets.update(target_terms)
-        meetings.update(product(source_terms, target_terms))
-    return {
-        (source, target): dice
-        for (source, target), count in meetings.items()
-        if count >= _LEAST_MEETINGS and (dice := 2 * count / (sources[source] + targets[target])) >= _LEAST_DICE
-    }
+    numbers = defaultdict[str, int](count().__next__)
+    sources, targets, meetings = array("q"), array("q"), array("q")
+    for pair in dict.fromkeys(pairs):
+        source_terms, target_terms = ([numbers[term] for term in _terms(text)] for text in pair)
+        sources.extend(source_terms)
+        targets.extend(target_terms)
+        # Two terms in one number: a Counter of pairs would take gigabytes on long sentences.
+        meetings.fromlist([source << 32 | target for source in source_terms for target in target_terms])
+    links, met = np.unique(meetings, return_counts=True)
+    links, met = links[met >= _LEAST_MEETINGS], met[met >= _LEAST_MEETINGS]
+    left, right = np.divmod(links, 1 << 32)
+    dice = 2 * met / (np.bincount(sources)[left] + np.bincount(targets)[right])
+    terms = list(numbers)
+    return {(terms[left[at]], terms[right[at]]): float(dice[at]) for at in np.flatnonzero(dice >= _LEAST_DICE)}
 
 
 def _single_words(lexicon: dict[Pair, float]) -> list[Pair]:
@@ -62,10 +79,10 @@ def _single_words(lexicon: dict[Pair, float]) -> list[Pair]:
 
 def _with_copies(pair: Pair, lexicon: dict[Pair, float], chance: random.Random) -> Pair:
     """Put the same new word on both sides, in place of terms that translate each other."""
+    sides = [_terms(text) for text in pair]
+    plain = {term: unicodedata.normalize("NFKC", term) for side in sides for term in side}
     links = [
-        (source, target)
-        for source, target in product(*map(_terms, pair))
-        if (source, target) in lexicon or unicodedata.normalize("NFKC", source) == unicodedata.normalize("NFKC", target)
+        (left, right) for left, right in product(*sides) if (left, right) in lexicon or plain[left] == plain[right]
     ]
     uses = Counter(term for link in links for term in enumerate(link))
     links = [link for link in links if all(uses[term] == 1 for term in enumerate(link))]

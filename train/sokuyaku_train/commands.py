@@ -4,9 +4,6 @@ from pathlib import Path
 
 import click
 
-from sokuyaku_train.recipe import read_recipe
-from sokuyaku_train.run import train
-
 
 @click.command("train")
 @click.argument("recipe", type=click.Path(path_type=Path))
@@ -15,5 +12,8 @@ from sokuyaku_train.run import train
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
 def train_command(recipe: Path, output: Path, data: Path | None, device: str) -> None:
     """Train, fine-tune or distil a model from a TOML recipe. The same command resumes a run that was stopped."""
+    from sokuyaku_train.recipe import read_recipe
+    from sokuyaku_train.run import train
+
     if train(read_recipe(recipe), recipe.parent, data or recipe.parent, output, device, progress=True):
         click.echo(f"Finished. Next: sokuyaku export {output} -o BUNDLE", err=True)

@@ -4,7 +4,7 @@ import hashlib
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 from sokuyaku.errors import TrainingError
@@ -30,10 +30,12 @@ class Corpus:
             raise TrainingError(f"The dev set has no {data.source}-{data.target} pair.")
         # An empty name makes a database in a temporary file. Its key shuffles the pairs, and finds duplicates.
         self._store = sqlite3.connect("")
-        self._store.execute("CREATE TABLE pairs (key BLOB PRIMARY KEY, source TEXT, target TEXT) WITHOUT ROWID")
+        self._store.execute(
+            "CREATE TABLE pairs (key BLOB PRIMARY KEY, source TEXT, target TEXT, copy INT) WITHOUT ROWID"
+        )
         self._offered, self._digest = 0, hashlib.sha256(repr(self.dev).encode())
-        self._store.executemany("INSERT OR IGNORE INTO pairs VALUES (?, ?, ?)", self._cleaned())
-        (self.size,) = self._store.execute("SELECT count(*) FROM pairs").fetchone()
+        self._store.executemany("INSERT OR IGNORE INTO pairs VALUES (?, ?, ?, ?)", self._cleaned())
+        self.size = self._count()
         self.dropped["duplicate"] = self._offered - self.size
         if not self.size:
             raise TrainingError(f"No {data.source}-{data.target} pair is left to train on: {self.report()}.")
@@ -51,21 +53,26 @@ class Corpus:
         return f"{self.size:,} pairs; dropped {dropped or 'none'}"
 
     def read(self, files: Files | None) -> Iterator[Pair]:
-        data = self._data
-        for names in file_groups(files):
-            paths = [locate(name, self._folder, data.downloads) for name in names]
-            yield from read_pairs(paths, (data.source, data.target), data.columns)
+        return chain.from_iterable(map(self.read_group, file_groups(files)))
 
-    def _cleaned(self) -> Iterator[tuple[bytes, str, str]]:
+    def read_group(self, names: Sequence[str]) -> Iterator[Pair]:
+        data = self._data
+        paths = [locate(name, self._folder, data.downloads) for name in names]
+        return read_pairs(paths, (data.source, data.target), data.columns)
+
+    def _cleaned(self) -> Iterator[tuple[bytes, str, str, int]]:
         unseen = {_folded(text) for pair in (*self.dev, *self.read(self._data.test)) for text in pair} - {""}
-        for source, target in self.read(self._data.train):
-            if reason := self._fault(source, target, unseen):
-                self.dropped[reason] += 1
-                continue
-            key = hashlib.blake2b(f"{source}\t{target}".encode(), digest_size=12).digest()
-            self._offered += 1
-            self._digest.update(key)
-            yield key, source, target
+        for names, copies in zip(file_groups(self._data.train), self._data.repeats or repeat(1), strict=False):
+            for source, target in self.read_group(names):
+                if reason := self._fault(source, target, unseen):
+                    self.dropped[reason] += 1
+                    continue
+                self._offered += 1
+                key = f"{source}\t{target}".encode()
+                for copy in range(copies):  # each has a key of its own, so they are shuffled apart
+                    key = hashlib.blake2b(key, digest_size=12).digest()
+                    self._digest.update(key)
+                    yield key, source, target, copy
 
     def _fault(self, source: str, target: str, unseen: set[str]) -> str | None:
         if not source or not (target or self._data.teacher):
@@ -77,16 +84,18 @@ class Corpus:
 
     def _hold_out(self) -> None:
         count = min(_MOST_HELD_OUT, self.size // _HELD_OUT_SHARE)
-        self.dev = list(islice(filter(all, next(self.windows())), count))
+        self.dev = list(islice(filter(all, dict.fromkeys(next(self.windows()))), count))
         self._delete_sharing(self.dev)
 
     def _delete_sharing(self, pairs: Sequence[Pair]) -> None:
         marks = ",".join("?" * len(pairs))
         texts = [pair[side] for side in (0, 1) for pair in pairs]
-        gone = self._store.execute(
-            f"DELETE FROM pairs WHERE source IN ({marks}) OR target IN ({marks})", texts
-        ).rowcount
-        self.size, self.dropped["held out for dev"] = self.size - gone, gone
+        self._store.execute(f"DELETE FROM pairs WHERE source IN ({marks}) OR target IN ({marks})", texts)
+        left = self._count()
+        self.size, self.dropped["held out for dev"] = left, self.size - left
+
+    def _count(self) -> int:
+        return int(self._store.execute("SELECT count(*) FROM pairs WHERE copy = 0").fetchone()[0])
 
 
 def _folded(text: str) -> str:

@@ -10,7 +10,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from sokuyaku.errors import TrainingError
 from sokuyaku_export.checkpoint import Checkpoint, Weights
-from sokuyaku_train.examples import Example, pad
+from sokuyaku_train.examples import Batch
 from sokuyaku_train.loss import token_loss
 from sokuyaku_train.models import PADDING, model_from, weights_of
 from sokuyaku_train.muon import Muon
@@ -56,16 +56,16 @@ class Learner:
         count, dtype = sum(part.numel() for part in self.model.parameters()), str(self.dtype).removeprefix("torch.")
         return f"{count:,} parameters, {dtype} on {self.team.size} x {self.team.device.type}"
 
-    def update(self, batch: Sequence[Example], done: float) -> float:
+    def update(self, batch: Batch, done: float) -> float:
         """Learn from this process's part of a batch, and return its loss. `done` is the share of the run behind."""
         team = self.team
         # Dropout follows the step number, so a resumed run needs no saved generator.
         torch.manual_seed(int(np.random.SeedSequence([self.training.seed, self.step, team.rank]).generate_state(1)[0]))
         self.model.train().zero_grad()
-        own = batch[team.rank :: team.size]
-        loss = self._loss(self._shared, own or batch[:1])
+        own = batch.part(slice(team.rank, None, team.size))
+        loss = self._loss(self._shared, own if len(own.source) else batch.part(slice(1)))
         # The processes' gradients are averaged, so each weighs in by its tokens.
-        torch.autograd.backward(loss * (team.size * _tokens(own) / _tokens(batch)))
+        torch.autograd.backward(loss * (team.size * own.predicted_tokens / batch.predicted_tokens))
         if not torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():
             raise TrainingError(
                 f"The gradient became NaN or infinite at step {self.step + 1:,}. The run keeps its last checkpoint; "
@@ -82,9 +82,9 @@ class Learner:
         return loss.item()
 
     @torch.no_grad()
-    def mean_loss(self, batches: Sequence[Sequence[Example]]) -> float:
+    def mean_loss(self, batches: Sequence[Batch]) -> float:
         losses = [self._loss(self.model.eval(), batch).item() for batch in batches]
-        return float(np.average(losses, weights=list(map(_tokens, batches))))
+        return float(np.average(losses, weights=[batch.predicted_tokens for batch in batches]))
 
     def weights(self) -> Weights:
         return weights_of(self.model)
@@ -96,13 +96,9 @@ class Learner:
             "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
         }
 
-    def _loss(self, model: torch.nn.Module, batch: Sequence[Example]) -> Tensor:
+    def _loss(self, model: torch.nn.Module, batch: Batch) -> Tensor:
         device = self.team.device
-        source, target = pad([one.source for one in batch], device), pad([one.target for one in batch], device)
+        source, target = (torch.from_numpy(ids).to(device) for ids in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
             logits = model(source, target[:, :-1])
         return token_loss(logits, target[:, 1:], PADDING, self.training.label_smoothing)
-
-
-def _tokens(batch: Sequence[Example]) -> int:
-    return sum(len(example.target) - 1 for example in batch)

@@ -35,6 +35,7 @@ class Data(Record, frozen=True, kw_only=True):
     target: LanguageCode
     both_directions: bool = False
     train: Files
+    repeats: list[Positive] | None = None  # how often an epoch holds each of the `train` corpora
     dev: Files | None = None
     test: Files | None = None  # only kept out of training
     columns: tuple[Positive, Positive] | None = None
@@ -48,6 +49,8 @@ class Data(Record, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.source == self.target:
             raise ValueError("`source` and `target` must differ")
+        if self.repeats and len(self.repeats) != len(file_groups(self.train)):
+            raise ValueError("`repeats` needs one number for each corpus in `train`")
 
     @property
     def directions(self) -> list[tuple[str, str]]:
@@ -129,7 +132,7 @@ class Training(Record, frozen=True, kw_only=True):
 class Decoding(Record, frozen=True, kw_only=True):
     beam: Positive = 4
     length_penalty: float = 1.0
-    calibrate: Files | None = None  # pairs, easy and hard, on which to fit the `unsure` warning
+    calibrate: Files | None = None  # an easy corpus, then hard ones, on which to fit the `unsure` warning
 
 
 class Recipe(Record, frozen=True, kw_only=True):

@@ -23,7 +23,7 @@ from sokuyaku_train.curve import save_curve
 from sokuyaku_train.encoding import Encoder, taught
 from sokuyaku_train.examples import Example, Examples, make_batches
 from sokuyaku_train.learner import Learner
-from sokuyaku_train.recipe import Recipe
+from sokuyaku_train.recipe import Recipe, file_groups
 from sokuyaku_train.resuming import load_state, save_state
 from sokuyaku_train.starting import beside, fresh_start, trained_start
 from sokuyaku_train.team import Team, joining_team
@@ -61,7 +61,9 @@ class _Run:
         self.recipe, self.folder, self.team, self.say = recipe, folder, team, say
         self.teacher = recipe.data.teacher and beside(recipe_folder, recipe.data.teacher)
         self.corpus = corpus = Corpus(recipe.data, data_folder, hold_out=bool(recipe.model.start))
-        self.calibration = [pair for pair in corpus.read(recipe.decoding.calibrate) if all(pair)]
+        self.calibration = [
+            list(filter(all, corpus.read_group(names))) for names in file_groups(recipe.decoding.calibrate)
+        ]
         state = load_state(folder, recipe, corpus.digest)
         windows = map(self._by_direction, corpus.windows())
         first = next(windows)
@@ -125,7 +127,7 @@ class _Run:
                 taught(self.teacher, [source for source, _ in side if source], languages)
                 for side, languages in zip(sides, data.directions, strict=True)
             ]
-        return [augment(side, data, self.recipe.training.seed) for side in sides]
+        return augment(sides, data, self.recipe.training.seed, mirrored=not self.teacher)
 
     def _encoded(self, sides: list[list[Pair]]) -> list[Example]:
         directions = zip(sides, self.recipe.data.directions, strict=False)

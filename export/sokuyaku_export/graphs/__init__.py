@@ -40,13 +40,13 @@ def build_graphs(network: Network, tensors: Mapping[str, ir.ExternalTensor], sca
     # T5's products overflow in fp16.
     half = not (isinstance(network, Architecture) and network.norm == "rms")
     build_saturation_probe(probe := fused("saturation"))
-    built.entries = {
-        "fused": pair("", fused),
-        "portable": pair("portable-", partial(portable, allow_half=half)),
-        "explaining": pair("explaining-", partial(portable, showing=True)),
-        "saturation_probe": keep(probe),
-        "inspect": None,
-    }
+    fast = pair("", fused)
+    built.entries = {"fused": fast, "saturation_probe": keep(probe), "inspect": None}
+    if scales is None:  # tuning runs no other graph
+        built.entries |= {"portable": fast, "explaining": fast}
+        return built
+    built.entries["portable"] = pair("portable-", partial(portable, allow_half=half))
+    built.entries["explaining"] = pair("explaining-", partial(portable, showing=True))
     if is_transformer:
         family.build_inspector(inspect := fused("inspect"), network)
         built.entries["inspect"] = keep(inspect)

@@ -66,22 +66,28 @@ class Repository:
 
     def download_size(self) -> int:
         """The bytes of the weights, without fetching them."""
-        name = "model.safetensors" if self.has("model.safetensors") else "pytorch_model.bin"
-        if name.endswith(".bin") and not find_spec("torch"):
-            raise CheckpointError(f"{self.location} has only {name}, which needs torch to read; run pip install torch.")
+        return sum(map(self._size, self._weight_files()))
+
+    def tensors(self) -> Weights:
+        return {
+            key: tensor
+            for name in self._weight_files()
+            for key, tensor in (read_pickled if name.endswith(".bin") else _read_safetensors)(self.path(name)).items()
+        }
+
+    def _weight_files(self) -> list[str]:
+        for name in "model.safetensors", "pytorch_model.bin":
+            if self.has(name) or self.has(index := f"{name}.index.json"):
+                if name.endswith(".bin") and not find_spec("torch"):
+                    raise CheckpointError(f"{self.location} has only {name}, which needs torch; run pip install torch.")
+                return [name] if self.has(name) else sorted(set(self.read(index, _Shards).weight_map.values()))
+        raise CheckpointError(f"{self.location} has neither model.safetensors nor pytorch_model.bin.")
+
+    def _size(self, name: str) -> int:
         if self._folder:
             return self.path(name).stat().st_size
         url = huggingface_hub.hf_hub_url(self.location, name)
         return self._ask_hub(lambda: huggingface_hub.get_hf_file_metadata(url)).size or 0
-
-    def tensors(self) -> Weights:
-        for name, read in ("model.safetensors", _read_safetensors), ("pytorch_model.bin", read_pickled):
-            if self.has(name):
-                return read(self.path(name))
-            if self.has(index := f"{name}.index.json"):
-                shards = sorted(set(self.read(index, _Shards).weight_map.values()))
-                return {key: tensor for shard in shards for key, tensor in read(self.path(shard)).items()}
-        raise CheckpointError(f"{self.location} has neither model.safetensors nor pytorch_model.bin.")
 
     def _ask_hub(self, request: Callable[[], T]) -> T:
         try:

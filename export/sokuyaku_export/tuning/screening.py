@@ -4,6 +4,7 @@ The tokens that are most often likely are always scored. The rest are previewed 
 stand-in for their weights, and the best of the preview are scored exactly. No token is ruled out.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,7 +41,10 @@ def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
     if len(set(best)) < _LEAST_VARIETY:
         return None
     projection, components = _factorise(table[rare], fitting)
-    for rank in (round(share * table.shape[1]) for share in _RANK_SHARES):
+    # The graph multiplies by whole blocks.
+    for rank in (math.ceil(share * table.shape[1] / BLOCK) * BLOCK for share in _RANK_SHARES):
+        if rank > table.shape[1] // 2:
+            break
         # A token whose weights the stand-in fits badly gets the benefit of the doubt.
         offsets = bias[rare] + 2 * np.linalg.norm(components[:, rank:], axis=1)
         # int8 wants channels of one size on both sides of the product.

@@ -14,7 +14,7 @@ _COMMANDS = {
     "translate": Entry("sokuyaku.cli.translate", "Translate arguments or standard input."),
     "translate-file": Entry("sokuyaku.cli.translate_file", "Translate a document, or a folder of them."),
     "serve": Entry("sokuyaku.cli.serve", "Serve LibreTranslate's API, and a web page.", "serve"),
-    "get": Entry("sokuyaku_export.getting", "Install a full-size model for a pair.", "export"),
+    "get": Entry("sokuyaku_export.commands", "Install a full-size model for a pair.", "export"),
     "models": Entry("sokuyaku.cli.models", "List, verify or remove installed models."),
     "import": Entry("sokuyaku_export.commands", "Make a bundle from a hub id or a checkpoint's folder.", "export"),
     "train": Entry("sokuyaku_train.commands", "Train a model from a recipe, or resume.", "train"),

@@ -7,11 +7,6 @@ import click
 from tqdm import tqdm
 
 from sokuyaku.atomic import staged
-from sokuyaku.bench.figures import Budget, regressions
-from sokuyaku.bench.machine import describe_machine
-from sokuyaku.bench.records import FORMAT_VERSION, Report
-from sokuyaku.bench.sweep import Workload, list_settings
-from sokuyaku.bench.tables import format_report
 from sokuyaku.bundle import read_record, write_record
 from sokuyaku.cli.decoding import language_flags
 from sokuyaku.errors import InputError, OptionError, needing_extra
@@ -56,6 +51,12 @@ def bench_command(
 
     Repeat --model, --device, --beam, --threads or --batch to sweep over it.
     """
+    from sokuyaku.bench.figures import Budget, regressions
+    from sokuyaku.bench.machine import describe_machine
+    from sokuyaku.bench.records import FORMAT_VERSION, Report
+    from sokuyaku.bench.sweep import Workload, list_settings
+    from sokuyaku.bench.tables import format_report
+
     # All that can be refused is refused before the long wait.
     limit = Budget.parse(budget) if budget else None
     settings, *direction = list_settings(models, source_language, target_language, devices, beams, threads, batches)
@@ -88,22 +89,18 @@ def bench_command(
             write_record(temporary, report)
     if plot:
         save_plot(report, limit, plot)
-    if not all([not limit or _fits(report, limit), not old or _holds(old, report)]):
-        sys.exit(1)
-
-
-def _fits(report: Report, budget: Budget) -> bool:
-    best = budget.best(report.measurements)
-    shown = best or min(report.measurements, key=budget.latency)
-    wanted = f"p{budget.rank:g} = {budget.milliseconds:g} ms"
-    verdict = f"Best within {wanted}" if best else f"No setting fits {wanted}; the nearest"
-    click.echo(f"\n{verdict}: {shown.setting} ({budget.latency(shown):.1f} ms)")
-    return best is not None
-
-
-def _holds(old: Report, new: Report) -> bool:
-    worse = [f"Regression: {change}" for change in regressions(old, new)]
-    click.echo("\n" + "\n".join(worse or ["No regression beyond the noise."]))
-    if (old.machine.cpu, old.machine.usable_cores) != (new.machine.cpu, new.machine.usable_cores):
-        click.echo(f"The earlier report is from another machine: {old.machine}")
-    return not worse
+    failed = False
+    if limit:
+        best = limit.best(report.measurements)
+        shown = best or min(report.measurements, key=limit.latency)
+        wanted = f"p{limit.rank:g} = {limit.milliseconds:g} ms"
+        verdict = f"Best within {wanted}" if best else f"No setting fits {wanted}; the nearest"
+        click.echo(f"\n{verdict}: {shown.setting} ({limit.latency(shown):.1f} ms)")
+        failed = best is None
+    if old:
+        worse = [f"Regression: {change}" for change in regressions(old, report)]
+        click.echo("\n" + "\n".join(worse or ["No regression beyond the noise."]))
+        if (old.machine.cpu, old.machine.usable_cores) != (report.machine.cpu, report.machine.usable_cores):
+            click.echo(f"The earlier report is from another machine: {old.machine}")
+        failed |= bool(worse)
+    sys.exit(int(failed))

@@ -1,6 +1,9 @@
-"""A group of commands, each of which is imported only when it runs."""
+"""A group of commands, each of which is imported only when it is named.
 
-from contextlib import nullcontext
+A command imports what is slow to load in its body, so that its `--help` answers at once, even without its extra.
+"""
+
+from copy import copy
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -31,8 +34,9 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if (entry := self._table.get(cmd_name)) is None:
             return None
-        job = f"`sokuyaku {self.name} {cmd_name}`" if ctx.parent else f"`sokuyaku {cmd_name}`"
-        with needing_extra(job, entry.extra) if entry.extra else nullcontext():
-            module = import_module(entry.module)
-        command: click.Command = getattr(module, entry.function or f"{cmd_name.replace('-', '_')}_command")
+        function = entry.function or f"{cmd_name.replace('-', '_')}_command"
+        command: click.Command = copy(getattr(import_module(entry.module), function))
+        if entry.extra and command.callback:
+            job = f"`sokuyaku {self.name} {cmd_name}`" if ctx.parent else f"`sokuyaku {cmd_name}`"
+            command.callback = needing_extra(job, entry.extra)(command.callback)
         return command

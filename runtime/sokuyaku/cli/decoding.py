@@ -7,7 +7,7 @@ from typing import NoReturn, TypeVar
 import click
 from tqdm import tqdm
 
-from sokuyaku import Glossary, Translator
+import sokuyaku
 from sokuyaku.catalog import AUTO
 from sokuyaku.options import DEVICES
 
@@ -48,9 +48,9 @@ def text_flags(command: Command) -> Command:
     return command
 
 
-def read_glossary(path: Path | None, translator: Translator) -> Glossary | None:
+def read_glossary(path: Path | None, translator: "sokuyaku.Translator") -> "sokuyaku.Glossary | None":
     source = None if translator.source == AUTO else translator.source
-    return Glossary.read(path, source, translator.target) if path else None
+    return sokuyaku.Glossary.read(path, source, translator.target) if path else None
 
 
 def point_to_larger_model(route: Sequence[str]) -> None:

@@ -5,9 +5,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from sokuyaku import Translator
+import sokuyaku
 from sokuyaku.cli.decoding import decoding_flags, no_split_flag, progress_bar
-from sokuyaku.scoring import bleu, chrf
 from sokuyaku.text.files import read_aligned
 
 
@@ -31,9 +30,13 @@ def eval_command(
     as_json: bool,
 ) -> None:
     """Translate a file and print its BLEU and chrF, with sacrebleu's signatures."""
+    from sokuyaku.scoring import bleu, chrf
+
     sources, references = zip(*read_aligned(source, reference), strict=True)
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
+        sokuyaku.Translator(
+            model, source=source_language, target=target_language, threads=threads, device=device
+        ) as translator,
         progress_bar(len(sources)) as bar,
     ):
         results = translator.translate_batch(

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sokuyaku import Translator
+import sokuyaku
 from sokuyaku.cli.decoding import language_flags, model_flag
 
 
@@ -23,7 +23,7 @@ def explain_command(
     translation: str | None,
 ) -> None:
     """Write a web page that shows one sentence's way through the model."""
-    with Translator(model, source=source_language, target=target_language) as translator:
+    with sokuyaku.Translator(model, source=source_language, target=target_language) as translator:
         explanation = translator.explain(text, translation)
     explanation.save(output)
     click.echo(explanation.translation)

@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import click
 
+import sokuyaku
 from sokuyaku.bundle import Bundle, is_plain_name, read_manifest
 from sokuyaku.catalog import available, installed, listed, model_folder, models_folder
 from sokuyaku.errors import BundleError
@@ -71,10 +72,8 @@ def remove_command(name: str) -> None:
 
 
 def _verify(folder: Path) -> None:
-    from sokuyaku import Translator  # which the list does not need
-
     for known in Bundle.open(folder).manifest.known_translations:
-        with Translator(folder, source=known.source, target=known.target) as translator:
+        with sokuyaku.Translator(folder, source=known.source, target=known.target) as translator:
             text = translator.translate(known.text, beam=1, raw=True).text
         if SequenceMatcher(None, text, known.translation, autojunk=False).ratio() < _LEAST_LIKENESS:
             raise BundleError(f"It gives {text!r} where it gave {known.translation!r}; import it again.")

@@ -5,10 +5,8 @@ import socket
 import sys
 
 import click
-import uvicorn
 
 from sokuyaku.cli.decoding import device_flag, model_flag, threads_flag
-from sokuyaku.server.app import create_app
 from sokuyaku.server.settings import Settings
 
 _DRAINING_SECONDS = 60
@@ -39,6 +37,10 @@ def serve_command(
     max_requests: int,
 ) -> None:
     """Serve LibreTranslate's API, and a web page."""
+    import uvicorn
+
+    from sokuyaku.server.app import create_app
+
     name = f"[{host}]" if ":" in host else host
     with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
         # Connections inherit it. Without it, a reply's body waits 40 ms for its headers to be acknowledged.

@@ -9,7 +9,7 @@ from typing import cast
 import click
 import msgspec
 
-from sokuyaku import Translator
+import sokuyaku
 from sokuyaku.cli.decoding import (
     decoding_flags,
     no_split_flag,
@@ -50,7 +50,9 @@ def translate_command(
     arrivals: Iterable[Iterable[str]] = stream_lines(stdin, "standard input", encoding) if stdin else [texts]
     line, codes = 0, set[str]()
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
+        sokuyaku.Translator(
+            model, source=source_language, target=target_language, threads=threads, device=device
+        ) as translator,
         progress_bar(len(texts) or None, wanted=not (stdin and stdin.isatty())) as bar,
     ):
         terms = read_glossary(glossary, translator)

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 import msgspec
 
-from sokuyaku import FileReport, Translator
+import sokuyaku
+from sokuyaku import FileReport
 from sokuyaku.cli.decoding import decoding_flags, point_to_larger_model, progress_bar, read_glossary, text_flags
 
 
@@ -43,7 +44,9 @@ def translate_file_command(
     if glossary and output.exists() and glossary.exists() and output.samefile(glossary):
         raise click.UsageError(f"{output} is the glossary, which is never overwritten; choose another output.")
     with (
-        Translator(model, source=source_language, target=target_language, threads=threads, device=device) as translator,
+        sokuyaku.Translator(
+            model, source=source_language, target=target_language, threads=threads, device=device
+        ) as translator,
         progress_bar(None) as bar,
     ):
 

@@ -22,7 +22,7 @@ Progress = Callable[[int], object]
 _BATCH_HYPOTHESES = 128
 _BATCH_TOKENS = 4096  # source length times hypotheses, which bounds the caches
 # So few sentences are bound by reading the weights, which one batch does only once.
-_FEW_SENTENCES = 4
+FEW_SENTENCES = 4
 _ATTENTION_WEIGHT = 8  # reading a whole target at once takes the memory of this many beams
 
 
@@ -59,20 +59,24 @@ class Engine:
                 if device != "auto":
                     raise
 
-    def crew(self, sentences: int) -> "Crew":
+    def crew(self, sentences: int, cores: int | None = None) -> "Crew":
         """Threads share one batch when there is little work, else each takes its own."""
-        return Crew(self, self._threads if sentences > _FEW_SENTENCES and not self._portable else 1)
+        if self._portable or (sentences <= FEW_SENTENCES and not cores):
+            return Crew(self, workers=1, threads=self._threads)
+        return Crew(self, workers=cores or self._threads, threads=1)
 
     def provider(self) -> str:
         """Where ONNX Runtime really runs the graphs."""
-        return (self._portable or next(iter(self._loaded.values()), None) or self.stepper(1)).step.provider()
+        return (
+            self._portable or next(iter(self._loaded.values()), None) or self.stepper(self._threads)
+        ).step.provider()
 
-    def model(self, workers: int) -> Model:
-        return self._portable or self.stepper(workers)
+    def model(self, threads: int) -> Model:
+        return self._portable or self.stepper(threads)
 
-    def stepper(self, workers: int) -> Stepper:
+    def stepper(self, threads: int) -> Stepper:
         # A session's thread count is fixed, and each holds its own packed weights.
-        return self._once(workers, lambda: load_stepper(self.bundle, self._threads // workers))
+        return self._once(threads, lambda: load_stepper(self.bundle, threads))
 
     def inspector(self) -> Session:
         return self._once("inspector", lambda: load_inspector(self.bundle))
@@ -93,14 +97,21 @@ class Crew:
 
     engine: Engine
     workers: int
+    threads: int  # of each worker
 
     def decode(self, sources: Sequence[Ids], how: Search, progress: Progress) -> list[list[Hypothesis]]:
-        def run(batch: list[int]) -> list[list[Hypothesis]]:
-            members = [sources[index] for index in batch]
-            limits = [length_limit(len(source)) for source in members]
-            return search(self.engine.model(self.workers), members, limits, how)
+        """Equal sources, which subtitles and locale files have many of, are decoded once."""
+        distinct = list(dict.fromkeys(map(tuple, sources)))
 
-        return self._in_batches(run, sources, how.beam, progress)
+        def run(batch: list[int]) -> list[list[Hypothesis]]:
+            members = [distinct[index] for index in batch]
+            limits = [length_limit(len(source)) for source in members]
+            return search(self.engine.model(self.threads), members, limits, how)
+
+        found = dict(zip(distinct, self._in_batches(run, distinct, how.beam, progress), strict=True))
+        if repeated := len(sources) - len(distinct):
+            progress(repeated)
+        return [found[tuple(source)] for source in sources]
 
     def attend(self, sources: Sequence[Ids], targets: Sequence[Ids], reduce: Callable[[Array], Array]) -> list[Array]:
         """`reduce` of the attention as the decoder reads each target: [layers, heads, its tokens, the source's]."""
@@ -108,7 +119,7 @@ class Crew:
         def run(batch: list[int]) -> list[Array]:
             if not self.engine.bundle.manifest.inspect:
                 return [reduce(self._stepped_attention(sources[index], targets[index])) for index in batch]
-            stepper, inspector = self.engine.stepper(self.workers), self.engine.inspector()
+            stepper, inspector = self.engine.stepper(self.threads), self.engine.inspector()
             members = [sources[index] for index in batch]
             memory = allocate(stepper.memory, len(batch), max(map(len, members)))
             lengths = stepper.encode(members, memory)

@@ -55,7 +55,8 @@ class Pipeline:
             return self._run_raw([marked.text for marked in texts], how, options, progress)
         layouts = [self._segmenter.lay_out(marked, options) for marked in texts]
         parts = [part for layout in layouts for part in layout.parts if part.ids]
-        crew, wanted = self.engine.crew(len(parts)), 1 if self._onward else options.alternatives + 1
+        crew = self.engine.crew(len(parts), options.cores)
+        wanted = 1 if self._onward else options.alternatives + 1
         chooser = Chooser(
             crew, self.tokenizer, self._segmenter, self.direction, self._languages, self._profile.unknown_id, wanted
         )
@@ -97,7 +98,7 @@ class Pipeline:
     def _run_raw(self, texts: Sequence[str], how: Search, options: Options, progress: Progress) -> list[Outcome]:
         sources = [self.direction.wrap(self._segmenter.raw_ids(text)) for text in texts if text.strip()]
         report = in_shares(progress, len(texts), len(sources))
-        results = iter(self.engine.crew(len(sources)).decode(sources, how, report))
+        results = iter(self.engine.crew(len(sources), options.cores).decode(sources, how, report))
         outcomes = []
         for text in texts:
             if not text.strip():

@@ -15,6 +15,7 @@ from sokuyaku.text.morphemes import MARK, mark_morphemes
 from sokuyaku.text.rewriting import Span
 
 T = TypeVar("T")
+_CACHED_WORDS = 500
 _CONTROL = re.compile(r"</?s>|<pad>|<unk>|>>\w+<<")
 
 
@@ -83,6 +84,9 @@ class _JsonTokenizer:
             side.no_truncation()
             side.no_padding()
             side.encode_special_tokens = True
+            # A Japanese "word" is a whole clause, so the full cache would grow to 11 MB and seldom be hit.
+            if isinstance(side.model, tokenizers.models.BPE | tokenizers.models.Unigram):
+                side.model._resize_cache(_CACHED_WORDS)
         self._marked = mark_morphemes if vocabulary.morphemes else str
         bytes_ids = (self._source.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
         self.unreadable = frozenset(index for index in (unknown_id, *bytes_ids) if index is not None)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sokuyaku_export.architecture import Recurrent
+from sokuyaku_train.models.dropout import Dropout
 
 State = tuple[Tensor, ...]  # an LSTM's hidden and cell vectors, or a GRU's hidden one; each [1, sentences, width]
 
@@ -74,7 +75,7 @@ class RecurrentModel(nn.Module):
         self.architecture, self.padding_id, width = architecture, padding_id, architecture.width
         self.embedding = nn.Embedding(vocabulary_size, width)
         self.target_embedding: nn.Embedding | None = None
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.encoder = nn.ModuleList(EncoderLayer(architecture) for _ in range(architecture.encoder_layers))
         self.bridge = nn.Linear(width, architecture.decoder_layers * architecture.vectors_a_layer * width)
         # Bahdanau's first layer reads the context beside the token.

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sokuyaku_export.architecture import Architecture, position_waves
+from sokuyaku_train.models.dropout import Dropout
 
 _ACTIVATIONS = {
     "relu": nn.ReLU(),
@@ -24,7 +25,7 @@ class Residual(nn.Module):
         self.architecture = architecture
         self.norm = nn.LayerNorm(architecture.width, architecture.norm_epsilon)
         self.output = nn.Linear(inner_width, architecture.width)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
 
     def inner(self, x: Tensor, *context: Tensor) -> Tensor:
         raise NotImplementedError
@@ -137,7 +138,7 @@ class Transformer(nn.Module):
         self.target_embedding: nn.Embedding | None = None
         self.output: nn.Embedding | None = None
         self.output_bias: nn.Parameter | None = None
-        self.dropout = nn.Dropout(embedding_dropout)
+        self.dropout = Dropout(embedding_dropout)
         self.encoder, self.decoder = (
             Stack(architecture, [Layer(architecture, feed_forward, dropout, reads_source) for _ in range(depth)])
             for depth, reads_source in [
