@@ -22,6 +22,7 @@ from sokuyaku.vectors.evaluation import evaluate
 
 TARGET_RATIOS = {"skipgram": 5.0, "cbow": 2.0}
 MOST_LOSSES = 0.01, 0.02  # in accuracy, and in Spearman's correlation
+ROYAL = "king", "man", "woman"
 GENSIM = """
 import sys, gensim
 corpus, output, method, *numbers = sys.argv[1:]
@@ -68,6 +69,7 @@ def main(corpus, sets, methods, dim, window, epochs):
             scores = [[evaluate(Vectors.load(path), file).score for path in paths] for file in sets]
             queries = query_ratio(theirs)
             row = {"method": method, "seconds": f"{mine:.0f} / {peers:.0f}", "ratio": f"{peers / mine:.1f}"}
+            row["king - man + woman"] = " / ".join(Vectors.load(path).analogy(*ROYAL)[0].word for path in paths)
             row |= {file.stem: f"{one:.3f} / {other:.3f}" for file, (one, other) in zip(sets, scores, strict=True)}
             rows.append(row | {"query ratio": f"{queries:.2f}"})
             missed |= peers / mine < TARGET_RATIOS[method] or queries < 1

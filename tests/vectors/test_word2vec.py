@@ -53,25 +53,37 @@ def test_it_does_not_diverge(method, text, negative, tmp_path, monkeypatch):
     assert np.abs(vectors.matrix).max() < 100
 
 
+@both_methods
+def test_many_threads_do_not_diverge(method, tmp_path, monkeypatch):
+    monkeypatch.setattr("sokuyaku_train.word2vec.model._LEAST_STEPS", 1)
+    ranks = np.random.default_rng(0).zipf(1.1, 600_000) % 20_000
+    settings = Settings(method=method, window=15, epochs=3, threads=16)
+    assert np.abs(train_vectors(write(tmp_path / "c", " ".join(map(str, ranks))), settings).matrix).max() < 100
+
+
 @pytest.mark.parametrize("kind", [SkipGram, Cbow])
 def test_a_step_is_word2vecs_update_for_each_word(kind):
     """Against the published rules, a pair at a time. With a window of one, no width is drawn at random."""
     model = kind(np.arange(300, 0, -1), Settings(dim=8, window=1), torch.device("cpu"))
+    model.dtype = torch.float32
     chance, rate = np.random.default_rng(0), 0.01
     model.inputs, model.outputs = (torch.tensor(chance.standard_normal((300, 8), np.float32)) for _ in range(2))
     ids, lines = chance.integers(300, size=model.chunk), np.cumsum(chance.random(model.chunk) < 0.3)
-    noise = chance.integers(300, size=(max(1, model.chunk // 32), model.shared))
+    noise = chance.integers(300, size=(max(1, model.chunk // 128), model.shared))
     model.with_noise = lambda *_: np.concatenate([ids, noise.ravel()])[None]
     x, y = model.inputs.numpy().copy(), model.outputs.numpy().copy()
     expected = x.copy(), y.copy()
     for at, word in enumerate(ids):
         near = [ids[other] for other in (at - 1, at + 1) if 0 <= other < len(ids) and lines[other] == lines[at]]
         for given, wanted in [(near, word)] * bool(near) if kind is Cbow else [([word], other) for other in near]:
-            for target, label, weight in (wanted, 1, 1), *((sample, 0, 5 / model.shared) for sample in noise[at // 32]):
+            for target, label, weight in (
+                (wanted, 1, 1),
+                *((sample, 0, 5 / model.shared) for sample in noise[at // 128]),
+            ):
                 error = rate * weight * (label - 1 / (1 + np.exp(-x[given].mean(0) @ y[target])))
                 np.add.at(expected[0], given, error * y[target])
                 expected[1][target] += error * x[given].mean(0)
-    model.step(*map(torch.from_numpy, model.columns(ids[None], lines[None], np.float32([[rate]]), chance)))
+    model.step(*model.columns(ids[None], lines[None], np.float32([[rate]]), chance))
     np.testing.assert_allclose([model.inputs, model.outputs], expected, atol=1e-5)
 
 

@@ -10,6 +10,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from sokuyaku.errors import TrainingError
 from sokuyaku_export.checkpoint import Checkpoint, Weights
+from sokuyaku_train.devices import fastest_dtype
 from sokuyaku_train.examples import Batch
 from sokuyaku_train.loss import token_loss
 from sokuyaku_train.models import PADDING, model_from, weights_of
@@ -18,16 +19,6 @@ from sokuyaku_train.recipe import Recipe
 from sokuyaku_train.team import Team
 
 _MOST_WARMING = 0.1
-
-
-def fastest_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        features = torch.cpu.get_capabilities()
-        native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
-    return torch.bfloat16 if native else torch.float32
 
 
 class Learner:

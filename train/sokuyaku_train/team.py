@@ -10,7 +10,7 @@ from typing import TypeVar
 import torch
 from torch import distributed
 
-from sokuyaku.errors import TrainingError
+from sokuyaku_train.devices import choose_device
 
 T = TypeVar("T")
 _PATIENCE = timedelta(days=2)  # the others wait while the first prepares the corpus or validates
@@ -28,15 +28,6 @@ class Team:
         if self.size > 1:
             distributed.broadcast_object_list(box)
         return box[0]
-
-
-def choose_device(device: str) -> torch.device:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise TrainingError("This torch finds no CUDA device; install a CUDA build of it, or use --device cpu.")
-    if device == "cpu" or not torch.cuda.is_available():
-        return torch.device("cpu")
-    torch.cuda.set_device(chosen := torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))))
-    return chosen
 
 
 @contextmanager

@@ -11,10 +11,13 @@ from torch import Tensor
 
 from sokuyaku.vectors import NOISE_POWER
 from sokuyaku.vectors.folder import Matrix
+from sokuyaku_train.devices import fastest_dtype
 from sokuyaku_train.word2vec.corpus import Ids
 from sokuyaku_train.word2vec.settings import Settings
 
 _LEAST_STEPS = 10_000
+_CACHED_NUMBERS, _LEAST_STEP = 204_800, 512  # a step's vectors should stay in the processor's cache
+_RARE_SHARE = 1e-4
 _NOISE_TABLE = 1 << 22
 _SLOTS = 8192  # in which a step's words are counted; sharing one only makes a word more careful
 
@@ -25,22 +28,35 @@ class Model:
     `chunk` and `step` are numbers of words.
     """
 
+    rare_allowance: float  # how many times a common word's pull a rare one may take
+
     def __init__(self, counts: Ids, settings: Settings, device: torch.device, chunk: int, step: int) -> None:
         self.settings, self.device, self.chunk = settings, device, chunk
+        step = min(step, max(_LEAST_STEP, _CACHED_NUMBERS // settings.dim))
         # A small corpus needs small steps, to take enough of them.
         self.chunks_a_step = max(1, min(step, int(counts.sum()) * settings.epochs // _LEAST_STEPS) // chunk)
-        self.shared = max(16, settings.negative)  # negative samples for each group of words; 8 cost CBOW six points
+        self.shared = max(32, settings.negative)  # negative samples for each group of words; 16 cost CBOW three points
         # The most that one step's rates may add up to for a word. Twice this diverges on a text of very few words.
-        self._most_pull = 0.5 * min(1.0, 5 / settings.negative) ** 0.65
+        # Threads do not see each other's steps, so they share it.
+        most = 0.5 * min(1.0, 5 / settings.negative) ** 0.65 * min(1.0, 2 / (settings.threads or 1))
+        self._most_pull = np.full(len(counts), most, np.float32)
+        # A word that few steps hold is not pulled by two threads at once, nor again before it has settled.
+        self._most_pull[counts < _RARE_SHARE * counts.sum()] *= self.rare_allowance
         first = np.random.default_rng(settings.seed).random((len(counts), settings.dim), np.float32)
         self.inputs = torch.from_numpy(first).mul_(2).sub_(1).div_(settings.dim).to(device)
-        self.outputs = torch.zeros_like(self.inputs)
+        # NumPy asks for huge pages, which spare a random row its page walk.
+        self.outputs = torch.from_numpy(np.full_like(first, 0)).to(device)
+        self.dtype = fastest_dtype(device)  # of the matrix products; the tables and their sums stay float32
+        self._singly = torch.arange(self.chunks_a_step * chunk * (1 + self.shared), device=device)
         ends = np.cumsum(counts**NOISE_POWER)
         ends *= max(_NOISE_TABLE, 16 * len(counts)) / ends[-1]
         self._noise = np.repeat(np.arange(len(counts), dtype=np.int32), np.diff(ends.astype(int), prepend=0))
 
-    def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[NDArray[Any]]:
-        """`step`'s arguments for many steps. These and they have a row for each chunk."""
+    def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[Tensor]:
+        """`step`'s arguments for many steps, in order. The first three here have a row for each chunk.
+
+        Each torch call hands the interpreter to another thread, so all that needs no vector is done here, in few calls.
+        """
         raise NotImplementedError
 
     def step(self, *columns: Tensor) -> None:
@@ -58,10 +74,16 @@ class Model:
         order = random.permutation(len(ids))
         rates = self.settings.first_rate * (1 - np.linspace(*span, len(ids), endpoint=False, dtype=np.float32)[:, None])
         columns = self.columns(ids[order], lines[order], rates, random) if len(ids) else []
-        steps = (torch.split(torch.from_numpy(column).to(self.device), self.chunks_a_step) for column in columns)
+        steps = (torch.split(column, len(column) // len(ids) * self.chunks_a_step) for column in columns)
         for arguments in zip(*steps, strict=True):
             if not stopped.is_set():
                 self.step(*arguments)
+
+    def tensors(self, *arrays: NDArray[Any]) -> list[Tensor]:
+        return [torch.from_numpy(array).to(self.device) for array in arrays]
+
+    def rows(self, table: Tensor, ids: Tensor) -> Tensor:
+        return sums_of(table, ids, self._singly[: len(ids)])
 
     def with_noise(self, ids: Ids, groups: int, random: np.random.Generator) -> Ids:
         """Each chunk's words, then the negative samples for that many groups of them."""
@@ -80,13 +102,10 @@ class Model:
         for first in range(0, len(ids), size):  # a step at a time, which stays in the processor's cache
             step = slots[first : first + size]
             loads[first : first + size] = np.bincount(step.ravel(), pulls[: len(step)].ravel()).take(step)
-        calmed: Matrix = np.minimum(rates, self._most_pull / loads, dtype=np.float32)
+        calmed: Matrix = np.minimum(rates, self._most_pull.take(ids) / loads, dtype=np.float32)
         return calmed
 
 
-def rows_of(table: Tensor, ids: Tensor) -> Tensor:
-    return table.index_select(0, ids.flatten()).view(*ids.shape, -1)
-
-
-def add_rows(table: Tensor, ids: Tensor, rows: Tensor) -> None:
-    table.index_add_(0, ids.flatten(), rows.view(-1, table.shape[1]))
+def sums_of(table: Tensor, ids: Tensor, starts: Tensor, weights: Tensor | None = None) -> Tensor:
+    """The weighted sum of each run of rows. It serves for single rows too: index_select does not prefetch."""
+    return torch.embedding_bag(table, ids, starts, False, 0, False, weights)[0]

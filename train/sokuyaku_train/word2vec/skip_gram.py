@@ -1,21 +1,21 @@
 """Skip-gram: each word predicts each of its neighbours."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from sokuyaku.vectors.folder import Matrix
 from sokuyaku_train.word2vec.corpus import Ids
-from sokuyaku_train.word2vec.model import Model, add_rows, rows_of
+from sokuyaku_train.word2vec.model import Model
 from sokuyaku_train.word2vec.settings import Settings
 
 
 class SkipGram(Model):
     """One matrix product scores a chunk against itself and its negative samples. A band stands for the window."""
+
+    rare_allowance = 1.5  # 3 diverges with wide windows
 
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
         super().__init__(counts, settings, device, chunk=8 * -(-(settings.window + 10) // 4), step=1024)
@@ -23,19 +23,22 @@ class SkipGram(Model):
         gaps = (torch.arange(self.chunk)[:, None] - torch.arange(self.chunk)).abs().to(device)
         self._band = ((settings.window + 1 - gaps) / settings.window).clamp(min=0) * (gaps > 0)
 
-    def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[NDArray[Any]]:
+    def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[Tensor]:
         targets, neighbours = self.with_noise(ids, 1, random), self.settings.window + 1
-        calmed = (self.calmed(rates, words, neighbours)[:, :, None] for words in (ids, targets))
-        return ids, targets, lines.astype(np.float32), *calmed
+        both_rates = self.calmed(rates, ids, neighbours)[:, :, None], self.calmed(rates, targets, neighbours)[:, None]
+        lines = lines.astype(np.float32)
+        return self.tensors(ids.ravel(), targets.ravel(), lines[:, :, None], lines[:, None], *both_rates)
 
     def step(self, *columns: Tensor) -> None:
-        ids, targets, lines, input_rates, output_rates = columns
-        x, y = rows_of(self.inputs, ids), rows_of(self.outputs, targets)
+        ids, targets, row_lines, column_lines, input_rates, output_rates = columns
+        dim, dtype = self.settings.dim, self.dtype
+        x = self.rows(self.inputs, ids).view(-1, self.chunk, dim).to(dtype)
+        y = self.rows(self.outputs, targets).view(len(x), -1, dim).to(dtype)
         # [chunks, chunk, chunk], and zero between two lines.
-        window = torch.sub(self._band, (lines[:, :, None] - lines[:, None]).abs_()).relu_()
-        errors = (x @ y.mT).sigmoid_()
+        window = torch.sub(self._band, (row_lines - column_lines).abs_()).relu_()
+        errors = torch.bmm(x, y.mT).float().sigmoid_()
         real, noise = errors.split_with_sizes([self.chunk, self.shared], 2)
         torch.addcmul(window, window, real, value=-1, out=real)
         noise.mul_(window.sum(2, keepdim=True).mul_(-self.settings.negative / self.shared))
-        add_rows(self.inputs, ids, (errors @ y).mul_(input_rates))
-        add_rows(self.outputs, targets, (errors.mT @ x).mul_(output_rates))
+        self.inputs.index_add_(0, ids, torch.bmm((errors * input_rates).to(dtype), y).float().view(-1, dim))
+        self.outputs.index_add_(0, targets, torch.bmm(errors.mul_(output_rates).to(dtype).mT, x).float().view(-1, dim))
