@@ -1,6 +1,6 @@
 """Time to a modest BLEU beside JoeyNMT, at Transformer-Tiny's size on tokenised Multi30k.
 
-    pip install --no-deps joeynmt==2.3.0
+    pip install --no-deps joeynmt==2.3.0 sentencepiece==0.2.0  # in an environment of its own
     pip install importlib_metadata pandas plotly sacremoses subword-nmt tensorboard
     python benchmarks/time_to_bleu.py multi30k/tok
 

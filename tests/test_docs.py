@@ -1,4 +1,4 @@
-"""The docs' examples. A block marked `console` needs a download, a corpus or a terminal, and is not run."""
+"""The docs' examples. Of the `console` blocks, those that install, or need a GPU or a large model, are not run."""
 
 import os
 import re
@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import toy_language
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -42,6 +44,50 @@ def test_the_tutorial_does_what_it_says(tmp_path):
     assert lines[1] == lines[2] == "[1,1,1,2]"
     assert {line.split("\t")[0] for line in lines[5:8]} == {"milk", "water", "coffee"}
     assert lines[8:10] == ["医者は今日公園でパンを食べた", "歌手は昨夜庭でお茶を飲んだ"]
+
+
+@pytest.fixture
+def readers_files(tmp_path):
+    """What the examples suppose that a reader has."""
+    documents = shutil.copytree(ROOT / "tests" / "cases" / "documents", tmp_path / "locales" / "en")
+    shutil.copy(documents / "guide.en.md", tmp_path / "guide.md")
+    for stem, seed in ("train", 0), ("test", 1):
+        for language, lines in zip(("en", "ja"), zip(*toy_language.pairs(30, seed), strict=True), strict=True):
+            (tmp_path / f"{stem}.{language}").write_text("\n".join(lines), "utf-8")
+    texts = {
+        "terms.csv": "en,ja\nguide,手引き",
+        "dev.tsv": "nine nine nine one\tいち きゅう きゅう きゅう",
+        "recipe.toml": blocks(ROOT / "docs" / "training.md", "toml")[0] + "[model]\nwidth = 32\n",
+        "corpus.txt": "king man woman japan tokyo france paris germany berlin\n" * 9,
+    }
+    for name, text in texts.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    return tmp_path
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh") and page.stem != "tutorial"], ids=lambda page: page.name
+)
+def test_the_shell_examples_run_and_give_something(page, readers_files):
+    before = set(readers_files.iterdir())
+    # A budget is about the machine, which a test cannot count on.
+    script = re.sub(r"p95=\w+", "p95=60000ms", "".join(blocks(page, "sh")))
+    assert shell(script, readers_files) or set(readers_files.iterdir()) > before
+
+
+def test_the_readmes_first_command_prints_what_it_shows(tmp_path):
+    command, shown = blocks(ROOT / "README.md", "console")[0].splitlines()
+    assert shell(command.partition("&&")[2], tmp_path) == f"{shown}\n"
+
+
+@pytest.mark.hub
+def test_the_examples_of_importing_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path / "models"))
+    script = "".join(blocks(ROOT / "docs" / "importing.md", "console")[1:]).replace("$ ", "")
+    house, cats = shell(script, tmp_path).splitlines()
+    assert "Haus" in house
+    assert "Katzen" in cats
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,5 +1,8 @@
 """LibreTranslate's protocol."""
 
+import json
+import re
+import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -97,3 +100,11 @@ def test_the_published_npm_client(server):
         ["node", CLIENTS / "client.mjs", f"{server.url}translate", CAT], capture_output=True, text=True
     )
     assert result.stdout == "I like cats.\n", result.stderr
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+def test_the_docs_example(server):
+    page = (Path(__file__).parents[2] / "docs" / "server.md").read_text("utf-8")
+    command = re.search(r"^\$ (curl .*)", page, re.MULTILINE)[1].replace("http://127.0.0.1:5000/", server.url)
+    assert server.url in command
+    assert json.loads(subprocess.check_output(command.split()))["translatedText"] == "I like cats."

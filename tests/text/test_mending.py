@@ -100,3 +100,9 @@ def test_icu_branches_are_translated_and_its_syntax_is_not(fake_model, en_ja):
     expected = "YOU HAVE {n, plural, offset:1 =0 {NO BOOK} other {# BOOKS BY {who}}} AND '{'IT'S'}'."
     assert outcome(en_ja, source) == (expected, [])
     assert calls == ["You have X1 and X2it'sX3.", "no book", "X1 books by X2"]
+
+
+def test_words_in_the_targets_script_are_kept(ja_en, en_ja):
+    assert "東京駅" in en_ja.translate("We met at 東京駅 yesterday.").text
+    assert "Google Chrome" in ja_en.translate("Google Chromeを開いてください。").text
+    assert "shirt" in ja_en.translate("Tシャツを買った。").text

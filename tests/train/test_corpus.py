@@ -111,3 +111,19 @@ def test_a_missing_file_is_downloaded_once_and_a_cut_one_is_not_kept(tmp_path, m
         assert [pairs(read(tmp_path, "a.tsv", downloads=downloads)) for _ in range(2)] == [PAIRS, PAIRS]
         server.shutdown()
     assert len(requests) == 2
+
+
+def test_a_repeated_corpus_is_in_an_epoch_that_often_and_counted_once(tmp_path):
+    (tmp_path / "a.tsv").write_text("one\t一\none\t一\n", encoding="utf-8")
+    (tmp_path / "b.tsv").write_text("two\t二\n", encoding="utf-8")
+    found = read(tmp_path, ["a.tsv", "b.tsv"], repeats=[3, 1])
+    assert sorted(next(found.windows())) == [("one", "一")] * 3 + [("two", "二")]
+    assert found.report() == "2 pairs; dropped 1 duplicate"
+    with pytest.raises(ValueError, match="one number for each"):
+        read(tmp_path, "a.tsv", repeats=[3, 1])
+
+
+@pytest.mark.parametrize("row", ['"Yes, I do."\t"はい"', '"Yes, I do.",はい', "Yes, I do.;はい\nNo;"])
+def test_a_tsv_that_a_spreadsheet_quoted_or_separated_otherwise(tmp_path, row):
+    (tmp_path / "a.tsv").write_text(row, encoding="utf-8")
+    assert next(read(tmp_path, "a.tsv").windows()) == [("Yes, I do.", "はい")]

@@ -69,7 +69,7 @@ def test_a_step_is_word2vecs_update_for_each_word(kind):
     chance, rate = np.random.default_rng(0), 0.01
     model.inputs, model.outputs = (torch.tensor(chance.standard_normal((300, 8), np.float32)) for _ in range(2))
     ids, lines = chance.integers(300, size=model.chunk), np.cumsum(chance.random(model.chunk) < 0.3)
-    noise = chance.integers(300, size=(max(1, model.chunk // 128), model.shared))
+    noise = chance.integers(300, size=(max(1, model.chunk // 64), model.shared))
     model.with_noise = lambda *_: np.concatenate([ids, noise.ravel()])[None]
     x, y = model.inputs.numpy().copy(), model.outputs.numpy().copy()
     expected = x.copy(), y.copy()
@@ -78,7 +78,7 @@ def test_a_step_is_word2vecs_update_for_each_word(kind):
         for given, wanted in [(near, word)] * bool(near) if kind is Cbow else [([word], other) for other in near]:
             for target, label, weight in (
                 (wanted, 1, 1),
-                *((sample, 0, 5 / model.shared) for sample in noise[at // 128]),
+                *((sample, 0, 5 / model.shared) for sample in noise[at // 64]),
             ):
                 error = rate * weight * (label - 1 / (1 + np.exp(-x[given].mean(0) @ y[target])))
                 np.add.at(expected[0], given, error * y[target])

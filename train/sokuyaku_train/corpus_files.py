@@ -69,14 +69,17 @@ def _table(path: Path, languages: Languages, columns: tuple[int, int] | None) ->
 
 def _rows(path: Path) -> Iterator[list[str]]:
     lines = _lines(path)
-    if unpacked_suffix(path) == ".tsv":
-        # Quotation marks are a corpus's own, unless they are doubled, as only a spreadsheet does.
-        for line in lines:
+    top = list(islice(lines, 100))
+    is_tsv = unpacked_suffix(path) == ".tsv" and any("\t" in line for line in top)
+    if is_tsv and not all(cell[0] == cell[-1] == '"' for line in top for cell in line.split("\t") if cell):
+        # Quotation marks are a corpus's own, unless they are doubled or on every cell, as only a spreadsheet does.
+        for line in chain(top, lines):
             cells = [(cell, _SPREADSHEET_QUOTES.fullmatch(cell)) for cell in line.split("\t")]
             yield [quoted[1].replace('""', '"') if quoted else cell for cell, quoted in cells]
         return
-    top = list(islice(lines, 100))
-    separator = max(",;\t", key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark)))
+    separator = max(
+        "\t" if is_tsv else ",;\t", key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark))
+    )
     reader = csv.reader((line + "\n" for line in chain(top, lines)), delimiter=separator, strict=True)
     try:
         yield from reader

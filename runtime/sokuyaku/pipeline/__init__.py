@@ -47,7 +47,7 @@ class Pipeline:
         self.tokenizer = load_tokenizer(bundle.folder, self._profile)
         self.engine = Engine(bundle, threads, device)
         self.direction = Direction.join(self._profile, self.tokenizer, source, target)
-        self._segmenter = Segmenter(self.tokenizer, source, self._profile.max_source_tokens)
+        self._segmenter = Segmenter(self.tokenizer, source, target, self._profile.max_source_tokens)
 
     def run(self, texts: Sequence[Marked], options: Options, progress: Progress) -> list[Outcome]:
         how = self.search(options)

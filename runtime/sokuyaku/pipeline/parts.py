@@ -12,7 +12,7 @@ from sokuyaku.text.passages import Marked
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import ORNAMENT, WORD, Kept, Kind, PlainText
 from sokuyaku.text.rewriting import Span
-from sokuyaku.text.scripts import HAN, UNSPACED, has_letter, letters_of
+from sokuyaku.text.scripts import HAN, UNSPACED, has_letter, letters_of, target_script_runs
 from sokuyaku.text.sentences import cut_to_fit, find_sentences
 from sokuyaku.text.stand_ins import STAND_IN, Masked, stand_in
 from sokuyaku.text.tokenizer import Tokenizer
@@ -65,9 +65,9 @@ class Layout:
 
 
 class Segmenter:
-    def __init__(self, tokenizer: Tokenizer, language: str, most_tokens: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, language: str, target: str, most_tokens: int) -> None:
         self._tokenizer, self._language, self._most = tokenizer, language, most_tokens
-        self._letters = letters_of(language)
+        self._letters, self._in_target = letters_of(language), target_script_runs(language, target)
 
     def raw_ids(self, text: str) -> list[int]:
         short = len(text) <= MAX_RAW_TOKENS * _MOST_CHARACTERS_A_TOKEN
@@ -111,11 +111,15 @@ class Segmenter:
             # A tag may part two neighbours.
             for found in (_KEPT if layout.original.spans else _KEPT_RUN).finditer(plain):
                 kept.append((found.span(), _joined(layout.plain, found[0], span[0] + found.start())))
+        if self._in_target:  # a model that translates both ways would turn these into the source's language
+            kept += [(found.span(), Kept(found[0], Kind.TERM)) for found in self._in_target.finditer(plain)]
         part = self._masked(span, plain, kept)
         if self._tokenizer.unreadable.isdisjoint(part.ids):
             return part
         # The model would drop these words, or make something up for them.
-        ids, spans = self._tokenizer.locate(bare := _KEPT.sub(" ", plain), False)
+        bare = _KEPT.sub(" ", plain)
+        bare = self._in_target.sub(lambda found: " " * len(found[0]), bare) if self._in_target else bare
+        ids, spans = self._tokenizer.locate(bare, False)
         unread = [span for token, span in zip(ids, spans, strict=True) if token in self._tokenizer.unreadable]
         places = {place for span in unread for place in range(*span) if not bare[place].isspace()}
         words: list[Span] = []

@@ -41,6 +41,19 @@ def letters_of(language: str) -> re.Pattern[str]:
     return _LETTERS.get(language, _ANY_LETTER)
 
 
+def target_script_runs(source: str, target: str) -> re.Pattern[str] | None:
+    """Matches words that are already in the target's script, if it is not the source's.
+
+    A lone word in a spaced script is left out, since it is often part of the source's own, as in Tシャツ.
+    """
+    if not {source, target} <= _LETTERS.keys() or {source, target} == {"ja", "zh"}:
+        return None
+    if _LETTERS[source].pattern == _LETTERS[target].pattern:
+        return None
+    word = f"{_LETTERS[target].pattern}++"
+    return re.compile(f"(?<!{_LETTERS[target].pattern}){word}(?: {word})+" if is_spaced(target) else word)
+
+
 def is_spaced(language: str) -> bool:
     return language.partition("_")[0] not in _UNSPACED_LANGUAGES
 

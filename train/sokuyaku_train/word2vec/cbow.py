@@ -12,7 +12,7 @@ from sokuyaku_train.word2vec.corpus import Ids
 from sokuyaku_train.word2vec.model import Model, sums_of
 from sokuyaku_train.word2vec.settings import Settings
 
-_GROUP = 128  # words that share negative samples
+_GROUP = 64  # words that share negative samples
 
 
 class Cbow(Model):
