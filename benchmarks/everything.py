@@ -158,6 +158,7 @@ def slowest_help(folder):
 @click.option("--only", default="", metavar="PATTERN", help="Time the jobs whose names match.")
 def main(source, reference, only):
     print(describe_machine(), flush=True)
+    transformers.logging.disable_progress_bar()
     rows = []
     with tempfile.TemporaryDirectory() as name:
         folders = [Path(name, "usual"), Path(name, "large")]

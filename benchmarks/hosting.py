@@ -20,7 +20,7 @@ from sokuyaku import Translator
 from sokuyaku.bench.machine import describe_machine
 from sokuyaku.text.files import read_text
 
-CLIENTS, LONE_CALLS = 32, 200
+CLIENTS, LONE_CALLS, ROUND = 32, 200, 2000
 
 
 def megabytes(process="self"):
@@ -55,16 +55,20 @@ class Client:
 async def server_checks(translator, lines, port, process):
     languages = {"source": translator.source, "target": translator.target}
     first, *_ = clients = [await Client().open(port, languages) for _ in range(CLIENTS)]
-    found, waiting = {}, iter(enumerate(lines))
+    found, expected, served, bulk = {}, [], 0.0, 0.0
 
-    async def work(client):
+    async def work(client, waiting):
         for number, line in waiting:
             found[number] = await client.translate(line)
 
     await first.translate("\n".join(lines[:CLIENTS]))
-    began = time.perf_counter()
-    await asyncio.gather(*map(work, clients))
-    served = time.perf_counter() - began
+    translator.translate_batch(lines[:LONE_CALLS])
+    for start in range(0, len(lines), ROUND):  # in turn, since a shared host's speed drifts
+        waiting, began = enumerate(lines[start : start + ROUND], start), time.perf_counter()
+        await asyncio.gather(*(work(client, waiting) for client in clients))
+        served += time.perf_counter() - began
+        results, seconds = timed(translator.translate_batch, lines[start : start + ROUND])
+        expected, bulk = expected + results, bulk + seconds
     gaps = [await first.seconds(line) - timed(translator.translate, line)[1] for line in lines[:LONE_CALLS]]
     yield f"a lone request costs {(gap := 1000 * statistics.median(gaps)):.2f} ms more than a call", gap < 2
     document, waits = asyncio.create_task((await Client().open(port, languages)).seconds("\n".join(lines[:4000]))), []
@@ -76,7 +80,6 @@ async def server_checks(translator, lines, port, process):
         f"beside a request of {document.result():.1f} s, a short one takes {figures}",
         max(waits) < document.result() / 2,
     )
-    expected, bulk = timed(translator.translate_batch, lines)
     yield (
         f"{CLIENTS} clients: {len(lines) / served:.0f} lines/s, {bulk / served:.0%} of the library's",
         bulk / served >= 0.7,

@@ -21,7 +21,7 @@ _COMMANDS = {
     "convert": Entry(__name__, "Save in another of word2vec's formats, or as a folder."),
     "export": Entry("sokuyaku_export.commands", "Save as an ONNX graph.", "export", "export_vectors_command"),
 }
-vectors_argument = click.argument("path", metavar="VECTORS", type=click.Path(path_type=Path))
+_vectors = click.argument("path", metavar="VECTORS", type=click.Path(path_type=Path))
 output_flag = click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="OUT")
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _count = click.option("-n", "--count", default=10, show_default=True)
@@ -34,7 +34,7 @@ def vectors_command() -> None:
 
 
 @click.command("similar")
-@vectors_argument
+@_vectors
 @_words
 @_count
 @_json
@@ -44,7 +44,7 @@ def similar_command(path: Path, words: tuple[str, ...], count: int, as_json: boo
 
 
 @click.command("analogy")
-@vectors_argument
+@_vectors
 @click.argument("word")
 @click.argument("minus")
 @click.argument("plus")
@@ -56,7 +56,7 @@ def analogy_command(path: Path, word: str, minus: str, plus: str, count: int, as
 
 
 @click.command("predict")
-@vectors_argument
+@_vectors
 @_words
 @_count
 @_json
@@ -66,7 +66,7 @@ def predict_command(path: Path, words: tuple[str, ...], count: int, as_json: boo
 
 
 @click.command("eval")
-@vectors_argument
+@_vectors
 @click.argument("sets", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option("--commonest", type=click.IntRange(4), default=30_000, show_default=True, help="Words for analogies.")
 @_json
@@ -80,7 +80,7 @@ def eval_command(path: Path, sets: tuple[Path, ...], commonest: int, as_json: bo
 
 
 @click.command("plot")
-@vectors_argument
+@_vectors
 @_words
 @output_flag
 def plot_command(path: Path, words: tuple[str, ...], output: Path) -> None:
@@ -93,7 +93,7 @@ def plot_command(path: Path, words: tuple[str, ...], output: Path) -> None:
 
 
 @click.command("convert")
-@vectors_argument
+@_vectors
 @output_flag
 def convert_command(path: Path, output: Path) -> None:
     """Save as OUT: word2vec's binary (.bin) or text (.vec, .txt) format, or else a folder, which loads fastest."""

@@ -23,6 +23,7 @@ _BATCH_HYPOTHESES = 128
 _BATCH_TOKENS = 4096  # source length times hypotheses, which bounds the caches
 # So few sentences are bound by reading the weights, which one batch does only once.
 FEW_SENTENCES = 4
+_WORTH_LOADING = 32  # sentences, for which a program of single calls loads the workers' session as well
 _ATTENTION_WEIGHT = 8  # reading a whole target at once takes the memory of this many beams
 
 
@@ -61,7 +62,8 @@ class Engine:
 
     def crew(self, sentences: int, cores: int | None = None) -> "Crew":
         """Threads share one batch when there is little work, else each takes its own."""
-        if self._portable or (sentences <= FEW_SENTENCES and not cores):
+        few = FEW_SENTENCES if 1 in self._loaded or self._threads not in self._loaded else _WORTH_LOADING
+        if self._portable or (sentences <= few and not cores):
             return Crew(self, workers=1, threads=self._threads)
         return Crew(self, workers=cores or self._threads, threads=1)
 

@@ -1,7 +1,7 @@
 """Runs a bundle's encoder and its cached step for search, knowing only each state's role."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,36 +11,51 @@ from sokuyaku.engine.session import Array, Binding, Session, int8_saturates
 
 # Few enough that the encoder's activations stay in the processor's cache, and its memory stays small.
 _ENCODER_TOKENS = 384
+_TOKENS_A_RUN = 24  # what one more run of the encoder costs
 # Binding costs as much as a small model's step, so buffers up to this size are kept bound for the next search.
-_SMALL_SLOTS, _SMALL_POSITIONS = 8, 64
+_KEPT_SLOTS, _KEPT_POSITIONS = (8, 96), 64  # for a lone call, and for merged ones
+_MOST_SPARES = 4  # of each size
 
 
 class Stepper:
     def __init__(self, encoder: Session, step: Session, memory: States, cache: States) -> None:
         self.encoder, self.step, self.memory, self.cache = encoder, step, memory, cache
-        self.spares: dict[tuple[int, int], _Buffers] = {}
+        self.spares = defaultdict[tuple[int, int], list[_Buffers]](list)  # by slots and candidates
 
     def start(self, sources: Sequence[Sequence[int]], beam: int, candidates: int) -> "CachedDecoding":
         slots, longest = len(sources) * beam, max(map(len, sources))
-        if slots > _SMALL_SLOTS or longest > _SMALL_POSITIONS:
+        if slots > _KEPT_SLOTS[-1] or longest > _KEPT_POSITIONS:
             buffers = _Buffers(self, slots, longest, candidates)
         else:
-            spare = self.spares.pop((slots, candidates), None)
-            buffers = spare or _Buffers(self, slots, _SMALL_POSITIONS, candidates)
+            slots = next(size for size in _KEPT_SLOTS if size >= slots)
+            try:
+                buffers = self.spares[slots, candidates].pop()
+            except IndexError:
+                buffers = _Buffers(self, slots, _KEPT_POSITIONS, candidates)
         buffers.source_lengths[: len(sources)] = self.encode(sources, buffers.memory)
         return CachedDecoding(self, buffers, len(sources))
 
     def encode(self, sources: Sequence[Sequence[int]], memory: Array) -> Array:
         """Fill the memory's first slots, and return the sources' lengths."""
         lengths = np.array([len(source) for source in sources], np.int64)
-        count = max(1, _ENCODER_TOKENS // max(map(len, sources)))
-        for first in range(0, len(sources), count):
-            group = slice(first, min(first + count, len(sources)))
+        for group in _encoder_groups(lengths.tolist()):
             tokens = padded(sources[group])
             encoded = self.encoder.run(self.memory.inputs, {"tokens": tokens, "lengths": lengths[group]})
             for whole, part in zip(memory, encoded, strict=True):
                 whole[group, :, : tokens.shape[1]] = part
         return lengths
+
+
+def _encoder_groups(lengths: Sequence[int]) -> Iterator[slice]:
+    """Lengths come longest first. A group ends where padding the rest to its length would cost more than a new run."""
+    first, longest = 0, lengths[0]
+    for index, length in enumerate(lengths[1:], 1):
+        longest = max(longest, length)
+        room = min(_ENCODER_TOKENS // longest - (index - first), len(lengths) - index)
+        if room < 1 or ((longest - length) * room > _TOKENS_A_RUN and (index - first) * longest > _TOKENS_A_RUN):
+            yield slice(first, index)
+            first, longest = index, length
+    yield slice(first, len(lengths))
 
 
 def padded(rows: Sequence[Sequence[int]]) -> Array:
@@ -73,7 +88,7 @@ class _Buffers:
 
     def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int) -> None:
         self._step, self._states = stepper.step, (stepper.memory, stepper.cache)
-        self.reusable = slots <= _SMALL_SLOTS and positions == _SMALL_POSITIONS
+        self.reusable = slots in _KEPT_SLOTS and positions == _KEPT_POSITIONS
         self.memory = allocate(stepper.memory, slots, positions)
         # Room for most translations. The few that outgrow it do so when the batch has thinned.
         self.cache = allocate(stepper.cache, slots, positions * 5 // 4 + 8)
@@ -119,8 +134,8 @@ class CachedDecoding:
         self._steps = 0
 
     def __del__(self) -> None:
-        if self._buffers.reusable:
-            self._spares[self._buffers.ids.shape] = self._buffers
+        if self._buffers.reusable and len(spares := self._spares[self._buffers.ids.shape]) < _MOST_SPARES:
+            spares.append(self._buffers)
 
     def step(self, tokens: list[int]) -> list[Candidates]:
         buffers, count = self._buffers, len(tokens)
