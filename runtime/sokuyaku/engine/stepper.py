@@ -13,7 +13,8 @@ from sokuyaku.engine.session import Array, Binding, Session, int8_saturates
 _ENCODER_TOKENS = 384
 _TOKENS_A_RUN = 24  # what one more run of the encoder costs
 # Binding costs as much as a small model's step, so buffers up to this size are kept bound for the next search.
-_KEPT_SLOTS, _KEPT_POSITIONS = (8, 96), 64  # for a lone call, and for merged ones
+_LONE_SLOTS, _MERGED_SLOTS, _KEPT_POSITIONS = 8, 96, 64
+_SMALL_MODEL = 4096  # bytes of state for a position. A larger model's merged buffers would cost more than they save
 _MOST_SPARES = 4  # of each size
 
 
@@ -21,13 +22,15 @@ class Stepper:
     def __init__(self, encoder: Session, step: Session, memory: States, cache: States) -> None:
         self.encoder, self.step, self.memory, self.cache = encoder, step, memory, cache
         self.spares = defaultdict[tuple[int, int], list[_Buffers]](list)  # by slots and candidates
+        is_small = allocate(memory, 1, 1).nbytes + allocate(cache, 1, 1).nbytes <= _SMALL_MODEL
+        self.kept_slots = (_LONE_SLOTS, _MERGED_SLOTS) if is_small else (_LONE_SLOTS,)
 
     def start(self, sources: Sequence[Sequence[int]], beam: int, candidates: int) -> "CachedDecoding":
         slots, longest = len(sources) * beam, max(map(len, sources))
-        if slots > _KEPT_SLOTS[-1] or longest > _KEPT_POSITIONS:
+        if slots > self.kept_slots[-1] or longest > _KEPT_POSITIONS:
             buffers = _Buffers(self, slots, longest, candidates)
         else:
-            slots = next(size for size in _KEPT_SLOTS if size >= slots)
+            slots = next(size for size in self.kept_slots if size >= slots)
             try:
                 buffers = self.spares[slots, candidates].pop()
             except IndexError:
@@ -88,7 +91,7 @@ class _Buffers:
 
     def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int) -> None:
         self._step, self._states = stepper.step, (stepper.memory, stepper.cache)
-        self.reusable = slots in _KEPT_SLOTS and positions == _KEPT_POSITIONS
+        self.reusable = slots in stepper.kept_slots and positions == _KEPT_POSITIONS
         self.memory = allocate(stepper.memory, slots, positions)
         # Room for most translations. The few that outgrow it do so when the batch has thinned.
         self.cache = allocate(stepper.cache, slots, positions * 5 // 4 + 8)
