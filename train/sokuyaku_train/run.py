@@ -85,6 +85,8 @@ class _Run:
         if state:
             self.validator.restore(state["validator"])
         say(f"{corpus.report()}. {self.learner.summary}.")
+        if not self.dev:
+            say("The run will not be scored. To see how good it is, name some other pairs as `dev` in [data].")
 
     def train(self, bar: "tqdm[Any]") -> None:
         learner, settings = self.learner, self.recipe.training
