@@ -2,6 +2,7 @@
 
 from secrets import compare_digest
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import parse_qsl
 
 import msgspec
 from starlette.datastructures import UploadFile
@@ -11,7 +12,7 @@ from starlette.requests import Request
 from sokuyaku.server.settings import Settings
 
 Filled = Annotated[str, msgspec.Meta(min_length=1)]
-_MOST_TEXTS = 100_000
+_MOST_TEXTS, _MOST_FIELDS = 100_000, 100
 
 
 class Keyed(msgspec.Struct, kw_only=True):
@@ -50,16 +51,20 @@ async def read_parameters(request: Request, kind: type[P], settings: Settings) -
         if settings.api_key:
             _check_key(given.get("api_key"), settings.api_key)
         return msgspec.convert(given, kind, strict=False)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as cause:
+    except (msgspec.DecodeError, ValueError, RecursionError) as cause:
         raise HTTPException(400, f"Invalid request: {cause}") from cause
 
 
 async def _form(request: Request, settings: Settings) -> dict[str, Any]:
-    await request.body()  # even if it is no form, so that none of it is left to arrive
+    body = await request.body()  # even if it is no form, so that none of it is left to arrive
     given: dict[str, Any] = dict(request.query_params)
-    async with request.form(max_files=1, max_fields=100, max_part_size=settings.max_bytes) as form:
-        for name, value in form.items():
-            given[name] = (value.filename or "", await value.read()) if isinstance(value, UploadFile) else value
+    if "urlencoded" in request.headers.get("content-type", "").lower():
+        # Starlette would read unescaped bytes as Latin-1, and `curl -d` sends UTF-8 that way.
+        given.update(parse_qsl(body.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS))
+    else:
+        async with request.form(max_files=1, max_fields=_MOST_FIELDS, max_part_size=settings.max_bytes) as form:
+            for name, value in form.items():
+                given[name] = (value.filename or "", await value.read()) if isinstance(value, UploadFile) else value
     if isinstance(glossary := given.get("glossary"), str):
         given["glossary"] = msgspec.json.decode(glossary or "null")
     return given
