@@ -13,7 +13,7 @@ import click
 from sacrebleu.metrics.bleu import BLEU
 
 from sokuyaku import Translator
-from sokuyaku.text.files import read_text
+from sokuyaku.text.files import read_aligned
 from sokuyaku_export.export import export_bundle, load_checkpoint
 from sokuyaku_train.recipe import read_recipe
 from sokuyaku_train.run import train
@@ -24,7 +24,7 @@ PENALTIES = 1.0, 1.5, 2.0
 
 
 def score(translator, stem, length_penalty):
-    sources, references = (read_text(Path(f"{stem}.{language}")).splitlines() for language in ("en", "de"))
+    sources, references = zip(*read_aligned(Path(f"{stem}.en"), Path(f"{stem}.de")), strict=True)
     results = translator.translate_batch(sources, raw=True, length_penalty=length_penalty)
     found = BLEU(tokenize="none", force=True).corpus_score([result.text for result in results], [references])
     print(f"{stem.name}, length penalty {length_penalty}: {found}", flush=True)

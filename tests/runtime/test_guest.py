@@ -62,11 +62,8 @@ def test_calls_that_overlap_become_one_batch_for_each_set_of_options(held):
 
 
 def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch):
-    translator, decode, reached, answered = (
-        Translator("ja-en", threads=2),
-        Crew.decode,
-        *(threading.Event() for _ in "ab"),
-    )
+    translator, decode = Translator("ja-en", threads=2), Crew.decode
+    reached, answered = threading.Event(), threading.Event()
 
     def stuck_at_first(crew, *arguments):
         if not reached.is_set():

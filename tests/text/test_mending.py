@@ -4,9 +4,8 @@ import pytest
 
 
 def outcome(translator, text, **options):
-    """Without `unsure`, which a fake model's scores say nothing about."""
     result = translator.translate(text, **options)
-    return result.text, [warning.code for warning in result.warnings if warning.code != "unsure"]
+    return result.text, [warning.code for warning in result.warnings]
 
 
 @pytest.mark.parametrize("failure", [None, "", "no no no no no no", "...", "it is %s"])
@@ -78,7 +77,7 @@ def test_a_translation_far_too_short_is_a_warning(fake_model, en_ja):
     fake_model(lambda text, beam: "はい")
     assert outcome(en_ja, "When it rains we stay at home and read the books that we bought.") == (
         "はい",
-        ["incomplete"],
+        ["incomplete", "unsure"],
     )
 
 

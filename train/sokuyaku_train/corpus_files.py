@@ -77,9 +77,8 @@ def _rows(path: Path) -> Iterator[list[str]]:
             cells = [(cell, _SPREADSHEET_QUOTES.fullmatch(cell)) for cell in line.split("\t")]
             yield [quoted[1].replace('""', '"') if quoted else cell for cell, quoted in cells]
         return
-    separator = max(
-        "\t" if is_tsv else ",;\t", key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark))
-    )
+    marks = "\t" if is_tsv else ",;\t"
+    separator = max(marks, key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark)))
     reader = csv.reader((line + "\n" for line in chain(top, lines)), delimiter=separator, strict=True)
     try:
         yield from reader

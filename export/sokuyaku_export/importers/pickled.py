@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from sokuyaku.errors import CheckpointError, needing_extra
+from sokuyaku.errors import CheckpointError
 from sokuyaku_export.checkpoint import Weights
 
 
 def read_pickled(path: Path) -> Weights:
-    with needing_extra(f"Reading {path.name}, for want of safetensors,", "train"):
-        import torch
+    import torch
+
     # Before 2.6, a file could run code in spite of weights_only (CVE-2025-32434).
     if torch.__version__ < "2.6":
         raise CheckpointError(f"torch {torch.__version__} cannot read {path.name} safely; install 2.6 or newer.")

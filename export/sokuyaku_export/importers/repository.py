@@ -77,7 +77,8 @@ class Repository:
 
     def _weight_files(self) -> list[str]:
         for name in "model.safetensors", "pytorch_model.bin":
-            if self.has(name) or self.has(index := f"{name}.index.json"):
+            index = f"{name}.index.json"
+            if self.has(name) or self.has(index):
                 if name.endswith(".bin") and not find_spec("torch"):
                     raise CheckpointError(f"{self.location} has only {name}, which needs torch; run pip install torch.")
                 return [name] if self.has(name) else sorted(set(self.read(index, _Shards).weight_map.values()))

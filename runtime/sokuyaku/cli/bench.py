@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from tqdm import tqdm
@@ -10,6 +11,10 @@ from sokuyaku.atomic import staged
 from sokuyaku.bundle import read_record, write_record
 from sokuyaku.cli.decoding import language_flags
 from sokuyaku.errors import InputError, OptionError, needing_extra
+
+if TYPE_CHECKING:
+    from sokuyaku.bench.figures import Budget
+    from sokuyaku.bench.records import Report
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _COUNT = click.IntRange(min=1)
@@ -51,7 +56,7 @@ def bench_command(
 
     Repeat --model, --device, --beam, --threads or --batch to sweep over it.
     """
-    from sokuyaku.bench.figures import Budget, regressions
+    from sokuyaku.bench.figures import Budget
     from sokuyaku.bench.machine import describe_machine
     from sokuyaku.bench.records import FORMAT_VERSION, Report
     from sokuyaku.bench.sweep import Workload, list_settings
@@ -89,18 +94,24 @@ def bench_command(
             write_record(temporary, report)
     if plot:
         save_plot(report, limit, plot)
-    failed = False
-    if limit:
-        best = limit.best(report.measurements)
-        shown = best or min(report.measurements, key=limit.latency)
-        wanted = f"p{limit.rank:g} = {limit.milliseconds:g} ms"
-        verdict = f"Best within {wanted}" if best else f"No setting fits {wanted}; the nearest"
-        click.echo(f"\n{verdict}: {shown.setting} ({limit.latency(shown):.1f} ms)")
-        failed = best is None
-    if old:
-        worse = [f"Regression: {change}" for change in regressions(old, report)]
-        click.echo("\n" + "\n".join(worse or ["No regression beyond the noise."]))
-        if (old.machine.cpu, old.machine.usable_cores) != (report.machine.cpu, report.machine.usable_cores):
-            click.echo(f"The earlier report is from another machine: {old.machine}")
-        failed |= bool(worse)
-    sys.exit(int(failed))
+    if not all([not limit or _fits(report, limit), not old or _holds(old, report)]):
+        sys.exit(1)
+
+
+def _fits(report: "Report", budget: "Budget") -> bool:
+    best = budget.best(report.measurements)
+    shown = best or min(report.measurements, key=budget.latency)
+    wanted = f"p{budget.rank:g} = {budget.milliseconds:g} ms"
+    verdict = f"Best within {wanted}" if best else f"No setting fits {wanted}; the nearest"
+    click.echo(f"\n{verdict}: {shown.setting} ({budget.latency(shown):.1f} ms)")
+    return best is not None
+
+
+def _holds(old: "Report", new: "Report") -> bool:
+    from sokuyaku.bench.figures import regressions
+
+    worse = [f"Regression: {change}" for change in regressions(old, new)]
+    click.echo("\n" + "\n".join(worse or ["No regression beyond the noise."]))
+    if (old.machine.cpu, old.machine.usable_cores) != (new.machine.cpu, new.machine.usable_cores):
+        click.echo(f"The earlier report is from another machine: {old.machine}")
+    return not worse
