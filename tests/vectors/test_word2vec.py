@@ -1,6 +1,8 @@
 """Training word2vec."""
 
 import random
+from collections import Counter
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from sokuyaku import SokuyakuError
 from sokuyaku.vectors import Vectors
 from sokuyaku_train.word2vec import Settings, train_vectors
 from sokuyaku_train.word2vec.cbow import Cbow
+from sokuyaku_train.word2vec.corpus import Corpus
 from sokuyaku_train.word2vec.skip_gram import SkipGram
 
 both_methods = pytest.mark.parametrize("method", ["skipgram", "cbow"])
@@ -61,30 +64,57 @@ def test_many_threads_do_not_diverge(method, tmp_path, monkeypatch):
     assert np.abs(train_vectors(write(tmp_path / "c", " ".join(map(str, ranks))), settings).matrix).max() < 100
 
 
-@pytest.mark.parametrize("kind", [SkipGram, Cbow])
-def test_a_step_is_word2vecs_update_for_each_word(kind):
-    """Against the published rules, a pair at a time. With a window of one, no width is drawn at random."""
-    model = kind(np.arange(300, 0, -1), Settings(dim=8, window=1), torch.device("cpu"))
+def cbow_lessons(model, ids, lines, noise):
+    """(the given words, a target, its label, a weight), with the model's own draws of widths and samples."""
+    targets = np.concatenate([ids, noise], axis=1).ravel()
+    for (chunk, at), places in zip(np.ndindex(ids.shape), model.targets, strict=True):
+        reach = (abs(np.arange(model.chunk) - at) <= model.widths[at]) & (lines[chunk] == lines[chunk, at])
+        near = [ids[chunk, other] for other in np.flatnonzero(reach) if other != at]
+        samples = [place for place in places if place % (model.chunk + model.samples) >= model.chunk]
+        assert len(set(samples)) == model.settings.negative
+        if near:
+            yield near, ids[chunk, at], 1, 1
+            yield from ((near, targets[place], 0, 1) for place in samples)
+
+
+def skip_gram_lessons(model, ids, lines, noise):
+    """Each pair counts by its chance of being inside a window of random width."""
+    widths = np.arange(1, model.settings.window + 1)
+    for chunk, at, other in np.ndindex(*ids.shape, model.chunk):
+        weight = np.mean(widths >= abs(at - other))
+        if weight and other != at and lines[chunk, other] == lines[chunk, at]:
+            given = [ids[chunk, at]]
+            yield given, ids[chunk, other], 1, weight
+            yield from ((given, sample, 0, weight * model.settings.negative / model.samples) for sample in noise[chunk])
+
+
+@pytest.mark.parametrize(("kind", "lessons"), [(SkipGram, skip_gram_lessons), (Cbow, cbow_lessons)])
+@pytest.mark.parametrize(("window", "negative"), [(1, 5), (4, 3)])
+def test_a_step_is_word2vecs_update_for_each_word(kind, lessons, window, negative):
+    """Against the published rules, a prediction at a time."""
+    model = kind(np.arange(900, 0, -1), Settings(dim=8, window=window, negative=negative), torch.device("cpu"))
     model.dtype = torch.float32
-    chance, rate = np.random.default_rng(0), 0.01
-    model.inputs, model.outputs = (torch.tensor(chance.standard_normal((300, 8), np.float32)) for _ in range(2))
-    ids, lines = chance.integers(300, size=model.chunk), np.cumsum(chance.random(model.chunk) < 0.3)
-    noise = chance.integers(300, size=(max(1, model.chunk // 64), model.shared))
-    model.with_noise = lambda *_: np.concatenate([ids, noise.ravel()])[None]
+    chance, rate, shape = np.random.default_rng(0), 0.002, (model.chunks_a_step, model.chunk)
+    assert model.chunks_a_step > 1
+    model.inputs, model.outputs = (torch.tensor(chance.standard_normal((900, 8), np.float32)) for _ in range(2))
+    ids, lines = chance.integers(900, size=shape), np.cumsum(chance.random(shape) < 0.3, axis=1)
+    noise = chance.integers(900, size=(len(ids), model.samples))
+    model.with_noise = lambda *_: np.concatenate([ids, noise], axis=1)
     x, y = model.inputs.numpy().copy(), model.outputs.numpy().copy()
     expected = x.copy(), y.copy()
-    for at, word in enumerate(ids):
-        near = [ids[other] for other in (at - 1, at + 1) if 0 <= other < len(ids) and lines[other] == lines[at]]
-        for given, wanted in [(near, word)] * bool(near) if kind is Cbow else [([word], other) for other in near]:
-            for target, label, weight in (
-                (wanted, 1, 1),
-                *((sample, 0, 5 / model.shared) for sample in noise[at // 64]),
-            ):
-                error = rate * weight * (label - 1 / (1 + np.exp(-x[given].mean(0) @ y[target])))
-                np.add.at(expected[0], given, error * y[target])
-                expected[1][target] += error * x[given].mean(0)
-    model.step(*model.columns(ids[None], lines[None], np.float32([[rate]]), chance))
+    for given, target, label, weight in lessons(model, ids, lines, noise):
+        error = rate * weight * (label - 1 / (1 + np.exp(-x[given].mean(0) @ y[target])))
+        np.add.at(expected[0], given, error * y[target])
+        expected[1][target] += error * x[given].mean(0)
+    model.step(*model.columns(ids, lines, np.full((len(ids), 1), rate, np.float32), chance))
     np.testing.assert_allclose([model.inputs, model.outputs], expected, atol=1e-5)
+
+
+def test_words_are_counted_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr("sokuyaku_train.word2vec.corpus._CHARACTERS_AT_ONCE", 1)
+    text = "\n \t\n".join(f" w{rank}\u3000x " for rank in np.random.default_rng(0).zipf(1.2, 100_000) % 5000)
+    with closing(Corpus(write(tmp_path / "c", text), Settings(min_count=1))) as corpus:
+        assert list(zip(corpus.words, corpus.counts.tolist(), strict=True)) == Counter(text.split()).most_common()
 
 
 def test_one_thread_gives_one_result_in_any_encoding(tmp_path):

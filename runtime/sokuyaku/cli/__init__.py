@@ -1,6 +1,8 @@
 """The `sokuyaku` command. Each subcommand is imported only when it runs."""
 
+import atexit
 import errno
+import gc
 import io
 import sys
 from typing import Any
@@ -28,6 +30,12 @@ _COMMANDS = {
 
 
 class _Main(Commands):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Searching freshly imported modules for cycles, as they load and again at exit, is a third of torch's import.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -1,5 +1,6 @@
 """Continuous bag of words: the mean of a word's neighbours predicts it."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,68 +10,92 @@ from torch import Tensor
 
 from sokuyaku.vectors.folder import Matrix
 from sokuyaku_train.word2vec.corpus import Ids
-from sokuyaku_train.word2vec.model import Model, sums_of
+from sokuyaku_train.word2vec.links import Links
+from sokuyaku_train.word2vec.model import Model
 from sokuyaku_train.word2vec.settings import Settings
 
-_GROUP = 64  # words that share negative samples
+_SHARERS = 16  # of a negative sample. They are from all over the step: neighbours have much the same context
 
 
 class Cbow(Model):
+    """Each place in a step has its own width of window and its own places among the negative samples.
+
+    Words land on places at random, so that is as good as word2vec's draw for each word, and is laid out only once.
+    """
+
     rare_allowance = 2.5
 
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
-        window = settings.window
-        super().__init__(counts, settings, device, chunk=128 * -(-window // 8), step=2048)
-        offsets = torch.cat([torch.arange(-window, 0), torch.arange(1, window + 1)]).to(device)
-        reaches = torch.arange(window + 1, device=device)[:, None]
-        # A row for each reach to the left and to the right: which neighbours count.
-        self._windows = ((offsets >= -reaches[:, None]) & (offsets <= reaches)).flatten(0, 1).float()
-        # Each word's neighbours. A chunk's last word has the chunk's first beside it, but does not reach it.
-        places = torch.arange(self.chunks_a_step * self.chunk, device=device)[:, None]
-        around = places // self.chunk * self.chunk + (places + offsets) % self.chunk
-        # Where, among all the words' neighbours, each neighbour has this word.
-        mirrored = around * len(offsets) + torch.arange(len(offsets), device=device).flip(0)
-        self._layout = around.flatten(), mirrored.flatten(), places.flatten() * len(offsets)
+        window, chunk = settings.window, 64 * -(-settings.window // 5)
+        super().__init__(counts, settings, device, chunk, step=2048, samples=chunk // _SHARERS * settings.negative)
+        random = np.random.default_rng(settings.seed)
+        self.widths = random.permutation(np.arange(chunk) * window // chunk + 1).astype(np.int16)
+        self._lay_out_windows()
+        self._lay_out_targets(random)
+
+    def _lay_out_windows(self) -> None:
+        offsets, reaches = (
+            np.arange(-self.settings.window, self.settings.window + 1),
+            np.arange(self.settings.window + 1),
+        )
+        inside = (offsets >= -reaches[:, None, None]) & (offsets <= reaches[:, None])
+        gaps = abs(np.arange(self.chunk)[:, None] - np.arange(self.chunk))
+        firsts = np.arange(self.chunks_a_step) * self.chunk
+        words, near = (
+            np.add.outer(firsts, places).ravel() for places in np.nonzero((gaps > 0) & (gaps <= self.widths[:, None]))
+        )
+        self._neighbours, self._centres = Links(words, near, self.device), Links(near, words, self.device)
+        # `_lines` has a row for each reach of a line to the left and to the right: the offsets that it holds.
+        # The others say where each link finds its weight, among a step's rows for the means and for the updates.
+        self._lines, self._in_means, self._in_updates = self.tensors(
+            inside.reshape(-1, 1, len(offsets)).astype(np.float32),
+            (2 * words * len(offsets) + near - words - offsets[0])[self._neighbours.order],
+            ((2 * near + 1) * len(offsets) + words - near - offsets[0])[self._centres.order],
+        )
+
+    def _lay_out_targets(self, random: np.random.Generator) -> None:
+        """A word's targets are itself and one sample from each of `negative` pools."""
+        places = np.arange(self.chunks_a_step * (self.chunk + self.samples)).reshape(self.chunks_a_step, -1)
+        real, pools = places[:, : self.chunk].ravel(), places[:, self.chunk :].reshape(self.settings.negative, 1, -1)
+        samples = random.permuted(pools.repeat(_SHARERS, axis=1), axis=2).reshape(len(pools), -1)
+        self.targets = np.sort(np.vstack([real, samples]).T)
+        words, targets = np.indices(self.targets.shape)[0].ravel(), self.targets.ravel()
+        self._asked, self._askers = Links(words, targets, self.device), Links(targets, words, self.device)
+        self._labels, self._by_target, self._rate_places = self.tensors(
+            (targets == real[words]).astype(np.float32), self._askers.order, targets[self._askers.order]
+        )
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+            pairs = self.tensors(np.arange(0, len(targets) + 1, self.targets.shape[1]), targets)
+            self._pairs = torch.sparse_csr_tensor(*pairs, self._labels, (len(real), places.size), check_invariants=True)
 
     def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[Tensor]:
-        window = self.settings.window
-        widths = random.integers(1, window + 1, ids.shape, np.int16)
-        left, right = np.minimum(widths, _before(lines)), np.minimum(widths, _before(lines[:, ::-1])[:, ::-1])
-        sizes = (left + right).astype(np.float32).reshape(-1, 1)
-        has_context, targets = sizes.clip(0, 1), self.with_noise(ids, self.chunk // _GROUP, random)
-        output_rates = self.calmed(rates, targets, 1)
+        window, targets = self.settings.window, self.with_noise(ids, random)
+        left, right = _before(lines).clip(max=window), _before(lines[:, ::-1])[:, ::-1].clip(max=window)
+        shares = np.float32(1) / (np.minimum(self.widths, left) + np.minimum(self.widths, right)).clip(1)
+        # As in word2vec, each neighbour takes the whole error, not its share.
+        scales = np.stack([shares, self.calmed(rates, ids, window + 1)], axis=2)
         return self.tensors(
             ids.ravel(),
-            targets[:, self.chunk :].ravel(),
+            ids.astype(np.int32).ravel(),
             (left * (window + 1) + right).astype(np.int32).ravel(),
-            1 / sizes.clip(1),
-            has_context,
-            has_context.reshape(-1, _GROUP, 1) * np.float32(-self.settings.negative / self.shared),
-            self.calmed(rates, ids, window + 1).reshape(-1, 1),
-            output_rates[:, : self.chunk].reshape(-1, 1),
-            output_rates[:, self.chunk :].reshape(-1, 1, self.shared),
+            scales.reshape(-1, 2, 1),
+            targets.ravel(),
+            self.calmed(rates, targets, 1).ravel(),
         )
 
     def step(self, *columns: Tensor) -> None:
-        ids, noise_ids, reaches, shares, has_context, noise_weights, input_rates, output_rates, noise_rates = columns
-        dim, dtype, windows = self.settings.dim, self.dtype, self._windows.index_select(0, reaches)
-        around, mirrored, starts = self._layout
-        if len(ids) < len(starts):
-            around, mirrored, starts = around[: windows.numel()], mirrored[: windows.numel()], starts[: len(ids)]
-        means = sums_of(self.inputs, ids.index_select(0, around), starts, (windows * shares).view(-1))
-        real = self.rows(self.outputs, ids)
-        # [groups, words, dim]
-        grouped = means.view(-1, _GROUP, dim).to(dtype)
-        noise = self.rows(self.outputs, noise_ids).view(-1, self.shared, dim).to(dtype)
-        hits = torch.addcmul(has_context, has_context, (means * real).sum(1, keepdim=True).sigmoid_(), value=-1)
-        misses = torch.bmm(grouped, noise.mT).float().sigmoid_().mul_(noise_weights)
-        errors = torch.bmm(misses.to(dtype), noise).float().view(-1, dim).addcmul_(real, hits)
-        pushes = torch.bmm(misses.mul_(noise_rates).to(dtype).mT, grouped)
-        self.outputs.index_add_(0, noise_ids, pushes.float().view(-1, dim))
-        self.outputs.index_add_(0, ids, means.mul_(hits.mul_(output_rates)))
-        # As in word2vec, each neighbour takes the whole error, not its share.
-        weights = windows.view(-1).index_select(0, mirrored).view_as(windows).mul_(input_rates)
-        self.inputs.index_add_(0, ids, sums_of(errors, around, starts, weights.view(-1)))
+        """A word without neighbours has a mean of zero and nobody to pass its error to, so it changes nothing."""
+        ids, short_ids, reaches, scales, targets, output_rates = columns
+        weights = (self._lines.index_select(0, reaches) * scales).view(-1)
+        means = self._neighbours.sums(self.inputs, weights.index_select(0, self._in_means), short_ids)
+        outputs = self.rows(self.outputs, targets)
+        scores = torch.sparse.sampled_addmm(self._pairs, means, outputs.T, beta=0).values()
+        errors = self._labels - scores.sigmoid_()
+        pulls = errors.index_select(0, self._by_target).mul_(output_rates.index_select(0, self._rate_places))
+        self.outputs.index_add_(0, targets, self._askers.sums(means, pulls))
+        updates = self._centres.sums(self._asked.sums(outputs, errors), weights.index_select(0, self._in_updates))
+        self.inputs.index_add_(0, ids, updates)
 
 
 def _before(lines: Ids) -> NDArray[np.int16]:

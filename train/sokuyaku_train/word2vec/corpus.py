@@ -2,9 +2,7 @@
 
 import tempfile
 import threading
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -32,13 +30,7 @@ class Corpus:
     def __init__(self, path: Path, settings: Settings) -> None:
         self.path = path
         self._file, self._reading = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
-        numbers, counts = defaultdict(count(1).__next__, {_LINE_END: 0}), np.zeros(1, np.int64)
-        for words, places in map(_indexed, _spaced_texts(path, settings.split)):
-            ids = np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
-            self._file.write(ids.take(places).data)
-            if len(numbers) > len(counts):
-                counts = np.pad(counts, (0, len(numbers)))
-            counts[ids] += np.bincount(places, minlength=len(ids))
+        vocabulary, counts = self._write_ids(_spaced_texts(path, settings.split))
         self._stretches = np.random.default_rng(settings.seed).permutation(-(-counts.sum() // _STRETCH))
         self.blocks, counts[0] = -(-len(self._stretches) * _STRETCH // _BLOCK), 0
         kept = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= settings.min_count)]
@@ -46,12 +38,24 @@ class Corpus:
             raise TrainingError(
                 f"{path} has under two words that occur {settings.min_count} times or more; lower --min-count."
             )
-        spellings = list(numbers)
-        self.words, self.counts = [spellings[number] for number in kept.tolist()], counts[kept]
-        self._rows, self._chances = np.zeros(len(numbers), np.int64), np.zeros(len(numbers), np.float32)
+        self.words: list[str] = vocabulary.take(kept).to_pylist()
+        self.counts = counts[kept]
+        self._rows, self._chances = np.zeros(len(counts), np.int64), np.zeros(len(counts), np.float32)
         self._rows[kept] = np.arange(len(kept))
         ratios = max(settings.sample * self.counts.sum(), _LEAST_THRESHOLD) / self.counts
         self._chances[kept] = np.sqrt(ratios) + ratios if settings.sample else 1
+
+    def _write_ids(self, texts: Iterator[str]) -> tuple[pyarrow.Array, Ids]:
+        """Returns the words as they first appear, and their counts. Arrow leaves the interpreter to torch's import."""
+        vocabulary, counts = pyarrow.array([_LINE_END], pyarrow.large_string()), np.zeros(1, np.int64)
+        # The vocabulary is hashed again with each batch, so batches grow with it.
+        while batch := _take(texts, max(_CHARACTERS_AT_ONCE, vocabulary.nbytes)):
+            words = compute.utf8_split_whitespace(pyarrow.array(batch, vocabulary.type)).flatten()
+            numbered = pyarrow.concat_arrays([vocabulary, words]).dictionary_encode()
+            ids, vocabulary = numbered.indices[len(vocabulary) :].to_numpy(), numbered.dictionary
+            self._file.write(ids.data)
+            counts = np.pad(counts, (0, len(vocabulary) - len(counts))) + np.bincount(ids, minlength=len(vocabulary))
+        return vocabulary, counts
 
     def sample(self, block: int, random: np.random.Generator) -> tuple[Ids, Ids]:
         """A block's words after thinning, and a number for each one's line."""
@@ -69,8 +73,8 @@ class Corpus:
 
 
 def _spaced_texts(path: Path, split: Split) -> Iterator[str]:
-    """Whole words, a few megabytes at a time. A line may be of any length, as text8's one line is."""
-    pending, ready, size = "", list[str](), 0
+    """Whole words, as they are read. A line may be of any length, as text8's one line is."""
+    pending = ""
     with open_unpacked(path) as stream:
         for text in stream_text(stream, str(path)):
             if split == "auto":
@@ -79,19 +83,20 @@ def _spaced_texts(path: Path, split: Split) -> Iterator[str]:
             cut = max(map(text.rfind, "\n。" if split == "morpheme" else "\n \t")) + 1
             if not cut and len(text) > _LONGEST_RUN:
                 cut = len(text)
-            ready.append(_spaced(text[:cut], split))
-            pending, size = text[cut:], size + cut
-            if size > _CHARACTERS_AT_ONCE:
-                yield " ".join(ready)
-                ready, size = [], 0
-    yield " ".join([*ready, _spaced(pending, split)])
+            yield _spaced(text[:cut], split)
+            pending = text[cut:]
+    yield _spaced(pending, split)
 
 
 def _spaced(text: str, split: Split) -> str:
     return (" ".join(morphemes(text)) if split == "morpheme" else text).replace("\n", f" {_LINE_END} ")
 
 
-def _indexed(text: str) -> tuple[list[str], NDArray[np.int32]]:
-    """The different words, and each word's place among them. Arrow makes no object for each word."""
-    words = compute.utf8_split_whitespace(pyarrow.array([text.strip() or _LINE_END])).flatten().dictionary_encode()
-    return words.dictionary.to_pylist(), words.indices.to_numpy()
+def _take(texts: Iterator[str], characters: int) -> list[str]:
+    """Stripped, or Arrow would find an empty word at each end."""
+    batch = []
+    for text in filter(None, map(str.strip, texts)):
+        batch.append(text)
+        if (characters := characters - len(text)) < 0:
+            break
+    return batch

@@ -34,7 +34,7 @@ def learn_vectors(corpus: Corpus, settings: Settings, progress: Callable[[float]
             f"No two words of {corpus.path} met on a line, so nothing was learnt; "
             "give it sentences, or lower --min-count, or set --sample 0."
         )
-    inputs, outputs = (table.cpu().numpy() for table in (model.inputs, model.outputs))
+    inputs, outputs = (table[:, : settings.dim].cpu().numpy() for table in (model.inputs, model.outputs))
     if not all(table.min() > -_LARGEST_VALUE and table.max() < _LARGEST_VALUE for table in (inputs, outputs)):
         raise TrainingError("The vectors grew without bound, so they are not kept; lower --alpha.")
     return Vectors(corpus.words, inputs, Training(settings.method, outputs, corpus.counts.tolist()))
