@@ -93,9 +93,11 @@ class Cbow(Model):
         scores = torch.sparse.sampled_addmm(self._pairs, means, outputs.T, beta=0).values()
         errors = self._labels - scores.sigmoid_()
         pulls = errors.index_select(0, self._by_target).mul_(output_rates.index_select(0, self._rate_places))
+        passed_back = self._asked.sums(outputs, errors)
+        del outputs  # the next rows then get memory that is still in the processor's cache, which saves a tenth
         self.outputs.index_add_(0, targets, self._askers.sums(means, pulls))
-        updates = self._centres.sums(self._asked.sums(outputs, errors), weights.index_select(0, self._in_updates))
-        self.inputs.index_add_(0, ids, updates)
+        del means
+        self.inputs.index_add_(0, ids, self._centres.sums(passed_back, weights.index_select(0, self._in_updates)))
 
 
 def _before(lines: Ids) -> NDArray[np.int16]:
