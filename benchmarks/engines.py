@@ -4,11 +4,11 @@ Each engine imports only what it needs, so that start-up time and peak memory ar
 """
 
 import json
-import re
 import subprocess
 import sys
 import time
-from pathlib import Path
+
+from processes import megabytes
 
 
 def run(engine, model, lines, beam, bulk, **settings):
@@ -84,8 +84,8 @@ def _main():
     began = time.perf_counter()
     texts = translate(lines) if job["bulk"] else [translate([line])[0] for line in lines]
     seconds = time.perf_counter() - began
-    megabytes = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
-    json.dump({"seconds": seconds, "cold_start": cold_start, "megabytes": megabytes, "texts": texts}, sys.stdout)
+    result = {"seconds": seconds, "cold_start": cold_start, "megabytes": megabytes(peak=True), "texts": texts}
+    json.dump(result, sys.stdout)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ import torch
 import transformers
 
 from overheads import write_documents
+from processes import megabytes, serving
 from sokuyaku.bench.machine import describe_machine
 from sokuyaku.bench.tables import format_table
 from sokuyaku.cli import main as commands
@@ -105,17 +106,13 @@ def write_checkpoint(folder, sources, layers):
     transformers.T5ForConditionalGeneration(shape).save_pretrained(folder)
 
 
-def megabytes(status):
-    return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) / 1000
-
-
 def run(script, arguments, folder):
     began = time.perf_counter()
     command = ["sh", "-c", f'"$0" -c "$1" {arguments}', sys.executable, REPORTING + script]
     result = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     if result.returncode:
         raise click.ClickException(f"{arguments or script} failed: {result.stderr[-1000:]}")
-    return time.perf_counter() - began, megabytes(folder / "status")
+    return time.perf_counter() - began, megabytes(folder / "status", peak=True)
 
 
 def request(client, process, path, folder):
@@ -128,21 +125,16 @@ def request(client, process, path, folder):
     }[path]
     began = time.perf_counter()
     client.post(path.split()[0], **parts).raise_for_status()
-    return time.perf_counter() - began, megabytes(Path(f"/proc/{process}/status"))
+    return time.perf_counter() - began, megabytes(process, peak=True)
 
 
 def jobs():
     command = partial(run, "import sokuyaku.__main__")
     yield from ((name, partial(command, arguments)) for name, arguments in COMMANDS.items())
     yield from ((name, partial(run, PROGRAM + call, "")) for name, call in CALLS.items())
-    serving = [sys.executable, "-m", "sokuyaku", "serve", "--port", "0", "--model", "builtin"]
-    with subprocess.Popen(serving, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            with httpx.Client(base_url=server.stderr.readline().split()[-1], timeout=None, trust_env=False) as client:
-                for path in "/translate", "/translate html", "/translate_file", "/detect":
-                    yield path, partial(request, client, server.pid, path)
-        finally:
-            server.kill()
+    with serving("builtin") as (url, process), httpx.Client(base_url=url, timeout=None, trust_env=False) as client:
+        for path in "/translate", "/translate html", "/translate_file", "/detect":
+            yield path, partial(request, client, process, path)
 
 
 def slowest_help(folder):

@@ -9,22 +9,19 @@ import asyncio
 import json
 import re
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
+from processes import megabytes, serving
 from sokuyaku import Translator
 from sokuyaku.bench.machine import describe_machine
 from sokuyaku.text.files import read_text
 
 CLIENTS, LONE_CALLS, ROUND = 32, 200, 2000
-
-
-def megabytes(process="self"):
-    return int(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) / 1000
 
 
 def timed(work, *arguments):
@@ -119,13 +116,8 @@ def main(model, source, source_language, target_language, calls):
         return Translator(model, source=source_language, target=target_language)
 
     async def serve():
-        command = [sys.executable, "-m", "sokuyaku", "serve", "--port", "0", "--model", model]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                port = int(re.search(r":(\d+)/", server.stderr.readline())[1])
-                return [check async for check in server_checks(new(), lines, port, server.pid)]
-            finally:
-                server.kill()
+        with serving(model) as (url, process):
+            return [check async for check in server_checks(new(), lines, urlsplit(url).port, process)]
 
     lines = list(dict.fromkeys(read_text(source).splitlines()))[:calls]  # the library decodes equal lines once
     if len(lines) < calls:
