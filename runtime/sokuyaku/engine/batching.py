@@ -49,7 +49,8 @@ class Engine:
 
     def __init__(self, bundle: Bundle, threads: int, device: str) -> None:
         self.bundle, self._threads = bundle, threads
-        self._loaded: dict[object, Any] = {}
+        self._steppers: dict[int, Stepper] = {}  # by their threads
+        self._others: dict[str, Any] = {}
         self._loading = threading.Lock()
         self._portable = None
         if device != "cpu":
@@ -62,35 +63,36 @@ class Engine:
 
     def crew(self, sentences: int, cores: int | None = None) -> "Crew":
         """Threads share one batch when there is little work, else each takes its own."""
-        few = FEW_SENTENCES if 1 in self._loaded or self._threads not in self._loaded else _WORTH_LOADING
+        has_only_shared = self._threads in self._steppers and 1 not in self._steppers
+        few = _WORTH_LOADING if has_only_shared else FEW_SENTENCES
         if self._portable or (sentences <= few and not cores):
             return Crew(self, workers=1, threads=self._threads)
         return Crew(self, workers=cores or self._threads, threads=1)
 
     def provider(self) -> str:
         """Where ONNX Runtime really runs the graphs."""
-        return (
-            self._portable or next(iter(self._loaded.values()), None) or self.stepper(self._threads)
-        ).step.provider()
+        stepper = self._portable or next(iter(self._steppers.values()), None) or self.stepper(self._threads)
+        return stepper.step.provider()
 
     def model(self, threads: int) -> Model:
         return self._portable or self.stepper(threads)
 
     def stepper(self, threads: int) -> Stepper:
         # A session's thread count is fixed, and each holds its own packed weights.
-        return self._once(threads, lambda: load_stepper(self.bundle, threads))
+        return self._once(self._steppers, threads, lambda: load_stepper(self.bundle, threads))
 
     def inspector(self) -> Session:
-        return self._once("inspector", lambda: load_inspector(self.bundle))
+        return self._once(self._others, "inspector", lambda: load_inspector(self.bundle))
 
     def explainer(self) -> PortableStepper:
-        return self._once("explainer", lambda: PortableStepper(self.bundle, self.bundle.manifest.explaining, 1))
+        graphs = self.bundle.manifest.explaining
+        return self._once(self._others, "explainer", lambda: PortableStepper(self.bundle, graphs, 1))
 
-    def _once(self, key: object, load: Callable[[], T]) -> T:
+    def _once(self, loaded: dict[Any, Any], key: object, load: Callable[[], T]) -> T:
         with self._loading:
-            if key not in self._loaded:
-                self._loaded[key] = load()
-            return cast(T, self._loaded[key])
+            if key not in loaded:
+                loaded[key] = load()
+            return cast(T, loaded[key])
 
 
 @dataclass(frozen=True)
