@@ -14,7 +14,7 @@ from sokuyaku_train.word2vec.links import Links
 from sokuyaku_train.word2vec.model import Model
 from sokuyaku_train.word2vec.settings import Settings
 
-_SHARERS = 16  # of a negative sample. They are from all over the step: neighbours have much the same context
+_LONG_VECTOR = 256
 
 
 class Cbow(Model):
@@ -27,37 +27,39 @@ class Cbow(Model):
 
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
         window, chunk = settings.window, 64 * -(-settings.window // 5)
-        super().__init__(counts, settings, device, chunk, step=2048, samples=chunk // _SHARERS * settings.negative)
+        # Of a negative sample. Long vectors are dearer to fetch, and stand more noise.
+        self._sharers = 16 if settings.dim < _LONG_VECTOR else 32
+        samples = chunk // self._sharers * settings.negative
+        super().__init__(counts, settings, device, chunk, step=2048, samples=samples)
         random = np.random.default_rng(settings.seed)
         self.widths = random.permutation(np.arange(chunk) * window // chunk + 1).astype(np.int16)
         self._lay_out_windows()
         self._lay_out_targets(random)
 
     def _lay_out_windows(self) -> None:
-        offsets, reaches = (
-            np.arange(-self.settings.window, self.settings.window + 1),
-            np.arange(self.settings.window + 1),
-        )
-        inside = (offsets >= -reaches[:, None, None]) & (offsets <= reaches[:, None])
-        gaps = abs(np.arange(self.chunk)[:, None] - np.arange(self.chunk))
-        firsts = np.arange(self.chunks_a_step) * self.chunk
-        words, near = (
-            np.add.outer(firsts, places).ravel() for places in np.nonzero((gaps > 0) & (gaps <= self.widths[:, None]))
-        )
+        window, places = self.settings.window, np.arange(self.chunk)
+        gaps, firsts = abs(places[:, None] - places), np.arange(self.chunks_a_step) * self.chunk
+        in_chunk = np.nonzero((gaps > 0) & (gaps <= self.widths[:, None]))
+        words, near = (np.add.outer(firsts, ends).ravel() for ends in in_chunk)
         self._neighbours, self._centres = Links(words, near, self.device), Links(near, words, self.device)
-        # `_lines` has a row for each reach of a line to the left and to the right: the offsets that it holds.
-        # The others say where each link finds its weight, among a step's rows for the means and for the updates.
-        self._lines, self._in_means, self._in_updates = self.tensors(
-            inside.reshape(-1, 1, len(offsets)).astype(np.float32),
-            (2 * words * len(offsets) + near - words - offsets[0])[self._neighbours.order],
-            ((2 * near + 1) * len(offsets) + words - near - offsets[0])[self._centres.order],
+        # A row for each reach of a word's line to the left and to the right: the offsets that are on the line.
+        offsets, reaches = np.arange(-window, window + 1), np.arange(window + 1)
+        on_line = (offsets >= -reaches[:, None, None]) & (offsets <= reaches[:, None])
+        # A step scales each word's row twice, for its mean and for its update. Each link reads one number of each.
+        self._on_line, self._in_means, self._in_updates = self.tensors(
+            on_line.reshape(-1, 1, len(offsets)).astype(np.float32),
+            (2 * words * len(offsets) + near - words + window)[self._neighbours.order],
+            ((2 * near + 1) * len(offsets) + words - near + window)[self._centres.order],
         )
 
     def _lay_out_targets(self, random: np.random.Generator) -> None:
-        """A word's targets are itself and one sample from each of `negative` pools."""
+        """A word's targets are itself and one sample from each of `negative` pools.
+
+        A sample's sharers are from all over the step. Neighbours have much the same context, and cost three points.
+        """
         places = np.arange(self.chunks_a_step * (self.chunk + self.samples)).reshape(self.chunks_a_step, -1)
         real, pools = places[:, : self.chunk].ravel(), places[:, self.chunk :].reshape(self.settings.negative, 1, -1)
-        samples = random.permuted(pools.repeat(_SHARERS, axis=1), axis=2).reshape(len(pools), -1)
+        samples = random.permuted(pools.repeat(self._sharers, axis=1), axis=2).reshape(len(pools), -1)
         self.targets = np.sort(np.vstack([real, samples]).T)
         words, targets = np.indices(self.targets.shape)[0].ravel(), self.targets.ravel()
         self._asked, self._askers = Links(words, targets, self.device), Links(targets, words, self.device)
@@ -87,7 +89,7 @@ class Cbow(Model):
     def step(self, *columns: Tensor) -> None:
         """A word without neighbours has a mean of zero and nobody to pass its error to, so it changes nothing."""
         ids, short_ids, reaches, scales, targets, output_rates = columns
-        weights = (self._lines.index_select(0, reaches) * scales).view(-1)
+        weights = (self._on_line.index_select(0, reaches) * scales).view(-1)
         means = self._neighbours.sums(self.inputs, weights.index_select(0, self._in_means), short_ids)
         outputs = self.rows(self.outputs, targets)
         scores = torch.sparse.sampled_addmm(self._pairs, means, outputs.T, beta=0).values()

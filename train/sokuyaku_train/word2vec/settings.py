@@ -8,7 +8,7 @@ from sokuyaku.options import MAX_THREADS, check_count
 from sokuyaku.vectors.folder import Method
 
 Split = Literal["auto", "space", "morpheme"]
-_RATES = {"skipgram": 0.05, "cbow": 0.07}
+_RATES = {"skipgram": 0.05, "cbow": 0.06}
 _LIMITS = {"dim": 4096, "window": 100, "negative": 100, "min_count": 2**62, "epochs": 10_000}
 
 
