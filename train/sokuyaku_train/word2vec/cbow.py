@@ -66,10 +66,11 @@ class Cbow(Model):
         self._labels, self._by_target, self._rate_places = self.tensors(
             (targets == real[words]).astype(np.float32), self._askers.order, targets[self._askers.order]
         )
+        starts, places_asked = self.tensors(np.arange(0, len(targets) + 1, self.targets.shape[1]), targets)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
-            pairs = self.tensors(np.arange(0, len(targets) + 1, self.targets.shape[1]), targets)
-            self._pairs = torch.sparse_csr_tensor(*pairs, self._labels, (len(real), places.size), check_invariants=True)
+            size = len(real), places.size
+            self._pairs = torch.sparse_csr_tensor(starts, places_asked, self._labels, size, check_invariants=True)
 
     def columns(self, ids: Ids, lines: Ids, rates: Matrix, random: np.random.Generator) -> Sequence[Tensor]:
         window, targets = self.settings.window, self.with_noise(ids, random)
