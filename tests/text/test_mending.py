@@ -63,6 +63,49 @@ def test_a_letter_is_not_glued_to_an_address(fake_model, ja_en):
     assert outcome(ja_en, "https://a.example/xを見て") == ("See https://a.example/x s now", [])
 
 
+@pytest.mark.parametrize("wrong", ["I use Postgre SQL.", "I use it.", "I use 郵便."])
+def test_a_latin_word_that_is_lost_on_the_way_into_english_is_retried_under_a_stand_in(fake_model, ja_en, wrong):
+    fake_model(lambda text, beam: "I use X1." if "X1" in text else wrong)
+    assert outcome(ja_en, "PostgreSQLを使います。") == ("I use PostgreSQL.", [])
+
+
+@pytest.mark.parametrize("wrong", ["ポストSQLを使う", "PostgeSQLを使う"])
+def test_a_word_that_is_half_copied_into_japanese_is_retried_under_a_stand_in(fake_model, en_ja, wrong):
+    calls = fake_model(lambda text, beam: "X1を使う" if "X1" in text else wrong)
+    assert outcome(en_ja, "We use PostgreSQL") == ("PostgreSQLを使う", [])
+    assert calls[-1] == "We use X1"
+
+
+def test_a_word_that_stays_miscopied_gets_a_warning(fake_model, ja_en):
+    fake_model(lambda text, beam: "I use it.")
+    result = ja_en.translate("PostgreSQLを使います。")
+    assert [(found.code, "“PostgreSQL”" in found.message) for found in result.warnings] == [("miscopied", True)]
+
+
+@pytest.mark.parametrize(
+    ("pair", "source", "translation"),
+    [
+        ("ja_en", "彼女はOLです。", "She is an office worker."),
+        ("ja_en", "Tシャツとiphoneを売る。", "We sell T-shirts and iPhones."),
+        ("ja_en", "あと3kcalです。", "Three kilocalories are left."),
+        ("en_ja", "Send me an email.", "Eメールを送って。"),
+        ("en_ja", "I bought CDs and a television.", "CDとTVを買った。"),
+        ("en_ja", "A Wi-Fi-enabled camera", "Wi-Fi対応のカメラ"),
+        ("en_ja", "television", "TV"),
+    ],
+)
+def test_a_word_may_be_translated_or_shortened(fake_model, request, pair, source, translation):
+    calls = fake_model(lambda text, beam: translation)
+    text, codes = outcome(request.getfixturevalue(pair), source)
+    assert (text, set(codes) - {"unsure"}, len(calls)) == (translation, set(), 1)
+
+
+@pytest.mark.parametrize(("source", "copy"), [("n/a", "/a"), ("Wi-Fi", "i-Fi"), ("pH", "PH"), ("[PATH]", "〔PATH〕")])
+def test_a_bad_copy_of_the_whole_source_is_made_exact(fake_model, en_ja, source, copy):
+    fake_model(lambda text, beam: copy)
+    assert outcome(en_ja, source) == (source, [])
+
+
 def test_a_changed_number_is_retried_under_a_stand_in(fake_model, ja_en):
     fake_model(lambda text, beam: "Room X1." if "X1" in text else "Room 805.")
     assert outcome(ja_en, "部屋は５０８です。") == ("Room 508.", [])
@@ -94,9 +137,9 @@ def test_bullets_and_columns_survive(fake_model, en_ja):
 
 
 def test_icu_branches_are_translated_and_its_syntax_is_not(fake_model, en_ja):
-    calls = fake_model(lambda text, beam: text.upper())
+    calls = fake_model(lambda text, beam: f"訳{text.upper()}")
     source = "You have {n, plural, offset:1 =0 {no book} other {# books by {who}}} and '{'it''s'}'."
-    expected = "YOU HAVE {n, plural, offset:1 =0 {NO BOOK} other {# BOOKS BY {who}}} AND '{'IT'S'}'."
+    expected = "訳YOU HAVE {n, plural, offset:1 =0 {訳NO BOOK} other {訳# BOOKS BY {who}}} AND '{'IT'S'}'."
     assert outcome(en_ja, source) == (expected, [])
     assert calls == ["You have X1 and X2it'sX3.", "no book", "X1 books by X2"]
 

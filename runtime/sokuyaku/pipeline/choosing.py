@@ -8,8 +8,10 @@ from sokuyaku.engine.batching import Crew, Progress
 from sokuyaku.engine.search import Hypothesis, Search
 from sokuyaku.pipeline.parts import Choice, Part, Segmenter
 from sokuyaku.text.checks import Fault, find_faults, wrong_numbers
+from sokuyaku.text.copies import LATIN_WORD, mend_copy, miscopied_words
 from sokuyaku.text.numbers import DIGITS
 from sokuyaku.text.protecting import Kind
+from sokuyaku.text.rewriting import Span
 from sokuyaku.text.tokenizer import Direction, Tokenizer
 
 _WIDER = 4
@@ -30,16 +32,26 @@ class Chooser:
         faulty = [part for part in parts if _faults(part)]
         if not faulty:
             return
-        # A model copies a stand-in more surely than a number, and a wider beam most often has a way out of the rest.
-        numeric = [part for part in faulty if Fault.NUMBER in _faults(part) and DIGITS.search(part.source.plain)]
-        self._retry(numeric, [self.segmenter.with_numbers_kept(part) for part in numeric], how)
+        # A model copies a stand-in more surely than a number or a name. A wider beam often has a way out of the rest.
+        mistaken = [(part, spans) for part in faulty if (spans := self._miscopied_spans(part))]
+        attempts = [self.segmenter.with_kept(part, spans) for part, spans in mistaken]
+        self._retry([part for part, _ in mistaken], attempts, how)
         rest = [part for part in faulty if _faults(part) & ~(Fault.NUMBER | Fault.UNWRITABLE)]
         self._retry(rest, list(map(replace, rest)), replace(how, beam=how.beam + _WIDER, margin=math.inf))
         for part in faulty:
             self._settle(part)
 
+    def _miscopied_spans(self, part: Part) -> list[Span]:
+        plain, spans = part.source.plain, list[Span]()
+        if Fault.NUMBER in _faults(part):
+            spans += (found.span() for found in DIGITS.finditer(plain))
+        if Fault.MISCOPIED in _faults(part):
+            words = miscopied_words(part.source.text, part.choices[0].text, self.languages)
+            spans += (found.span() for found in LATIN_WORD.finditer(plain) if found[0] in words)
+        return spans
+
     def _retry(self, parts: Sequence[Part], attempts: Sequence[Part], how: Search) -> None:
-        self._decode(attempts, how, lambda _: None)
+        self._decode([attempt for attempt in attempts if attempt.ids], how, lambda _: None)
         for part, attempt in zip(parts, attempts, strict=True):
             if _faults(attempt) < _faults(part):
                 part.source, part.ids, part.choices = attempt.source, attempt.ids, attempt.choices
@@ -52,7 +64,7 @@ class Chooser:
     def _soundest(self, part: Part, hypotheses: Sequence[Hypothesis]) -> list[Choice]:
         least, choices = Fault.UNUSABLE, list[Choice]()
         for hypothesis in hypotheses:
-            text = self.tokenizer.decode(hypothesis.tokens)
+            text = mend_copy(part.source.text, self.tokenizer.decode(hypothesis.tokens), self.languages)
             faults = find_faults(part.source, part.ids, text, hypothesis, self.languages)
             if self.unknown_id in hypothesis.tokens:
                 faults |= Fault.UNWRITABLE
@@ -79,6 +91,8 @@ class Chooser:
                 choice.text = source.mend(choice.text)
         if numbers := wrong_numbers(source, best.text, self.languages):
             part.warnings.append(("number", f"Only one of the source and the translation has {_listed(numbers)}"))
+        if words := miscopied_words(source.text, best.text, self.languages):
+            part.warnings.append(("miscopied", f"The translation lacks or misspells {_listed(words)}"))
         if Fault.SHORT in best.faults:
             part.warnings.append(("incomplete", "The translation is too short to hold all of the source"))
         if Fault.UNWRITABLE in best.faults:

@@ -1,13 +1,12 @@
 """Cuts a text into the parts that go to the model, each with stand-ins for what it must not touch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from sokuyaku.errors import InputError
 from sokuyaku.options import Options
 from sokuyaku.text.checks import Fault
-from sokuyaku.text.numbers import DIGITS
 from sokuyaku.text.passages import Marked
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import ORNAMENT, WORD, Kept, Kind, PlainText
@@ -95,11 +94,12 @@ class Segmenter:
             layout.parts += [self._part(layout, span) for span in spans]
         return layout
 
-    def with_numbers_kept(self, part: Part) -> Part:
+    def with_kept(self, part: Part, spans: Iterable[Span]) -> Part:
+        """With stand-ins for these stretches of its plain text too, where they have none."""
         taken = {place for span, _ in part.kept for place in range(*span)}
-        free = (found for found in DIGITS.finditer(part.source.plain) if taken.isdisjoint(range(*found.span())))
-        numbers = [(found.span(), Kept(found[0], Kind.TERM)) for found in free]
-        return self._masked(part.span, part.source.plain, part.kept + numbers, part.unreadable)
+        free = (span for span in spans if taken.isdisjoint(range(*span)))
+        more = [(span, Kept(part.source.plain[slice(*span)], Kind.TERM)) for span in free]
+        return self._masked(part.span, part.source.plain, part.kept + more, part.unreadable)
 
     def _fits(self, source: str, tokens: int) -> bool:
         short = len(source) <= tokens * _MOST_CHARACTERS_A_TOKEN

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from enum import IntFlag, auto
 
 from sokuyaku.engine.search import Hypothesis
+from sokuyaku.text.copies import miscopied_words
 from sokuyaku.text.numbers import DIGITS, changed_numbers
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import Kind, find_protected
@@ -18,6 +19,7 @@ class Fault(IntFlag):
 
     NONE = 0
     UNWRITABLE = auto()
+    MISCOPIED = auto()
     ORDER = auto()
     NUMBER = auto()
     STAND_INS = auto()
@@ -41,6 +43,8 @@ def find_faults(source: Masked, ids: Sequence[int], text: str, found: Hypothesis
     if not found.ended or not _WORDY.search(text) or _loops(source.text, text, found.tokens):
         return Fault.UNUSABLE
     faults = Fault.SHORT if len(ids) >= _LONG_TOKENS and len(found.tokens) < _LEAST_SHARE * len(ids) else Fault.NONE
+    if miscopied_words(source.text, text, languages):
+        faults |= Fault.MISCOPIED
     if not _SUSPECT.search(text) and not DIGITS.search(source.text):
         return faults
     if _BROKEN.search(text) or _invents_placeholder(source.text, text):

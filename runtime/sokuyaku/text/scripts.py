@@ -1,13 +1,15 @@
 """How languages are written: with which letters, and whether with spaces."""
 
 import re
+from functools import cache
 
 from sokuyaku.text.patterns import deferred
 
 KANA = "ぁ-ゖゝゞァ-ヺーヽヾｦ-ﾟ"
 HAN = "々〆㐀-䶿一-鿿豈-﫿\U00020000-\U0003ffff"
 UNSPACED = f"{KANA}{HAN}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # with Thai, Lao, Burmese and Khmer
-_LATIN = "ca cs da de en es et fi fr hu id it nb nl no pl pt ro sv tr vi"
+LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ"
+_LATIN_LANGUAGES = "ca cs da de en es et fi fr hu id it nb nl no pl pt ro sv tr vi"
 _LETTERS = {
     code: deferred(f"[{letters}]")
     for codes, letters in {
@@ -15,7 +17,7 @@ _LETTERS = {
         "zh": HAN,
         "ko": "가-힣ㄱ-ㅣ",
         "be bg mk ru uk": "Ѐ-ӿ",
-        _LATIN: "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ",
+        _LATIN_LANGUAGES: LATIN,
     }.items()
     for code in codes.split()
 }
@@ -41,14 +43,25 @@ def letters_of(language: str) -> re.Pattern[str]:
     return _LETTERS.get(language, _ANY_LETTER)
 
 
+@cache
+def differ_in_script(source: str, target: str) -> bool:
+    """False where either script is not known."""
+    if not {source, target} <= _LETTERS.keys() or {source, target} == {"ja", "zh"}:
+        return False
+    return _LETTERS[source].pattern != _LETTERS[target].pattern
+
+
+@cache
+def is_latin(language: str) -> bool:
+    return language in _LATIN_LANGUAGES.split()
+
+
 def target_script_runs(source: str, target: str) -> re.Pattern[str] | None:
     """Matches words that are already in the target's script, if it is not the source's.
 
     A lone word in a spaced script is left out, since it is often part of the source's own, as in Tシャツ.
     """
-    if not {source, target} <= _LETTERS.keys() or {source, target} == {"ja", "zh"}:
-        return None
-    if _LETTERS[source].pattern == _LETTERS[target].pattern:
+    if not differ_in_script(source, target):
         return None
     word = f"{_LETTERS[target].pattern}++"
     return re.compile(f"(?<!{_LETTERS[target].pattern}){word}(?: {word})+" if is_spaced(target) else word)

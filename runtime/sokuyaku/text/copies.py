@@ -1,0 +1,64 @@
+"""Words that pass unchanged between the Latin script and another, as names do, and that a model may garble or drop."""
+
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from sokuyaku.text.patterns import deferred
+from sokuyaku.text.scripts import LATIN, differ_in_script, is_latin, letters_of
+from sokuyaku.text.stand_ins import STAND_IN
+
+# One that follows a number is a unit, which may be spelt out.
+LATIN_WORD = deferred(rf"(?<![{LATIN}\d-])[{LATIN}]++(?:-[{LATIN}]++)*+")
+# Japanese has its own, such as CM and OL, which do need translating.
+_ABBREVIATION = deferred(r"[A-Z]{3}|..?")
+_LEAST_LIKENESS = 0.6
+
+
+def mend_copy(source: str, text: str, languages: tuple[str, str]) -> str:
+    """The source, if the text is a bad copy of it with nothing translated, as "/a" is of "n/a". Else the text."""
+    if not differ_in_script(*languages) or letters_of(languages[1]).search(_bare(text)):
+        return text
+    copy = _letters(text)
+    return source if copy and _original(copy, [_letters(source)]) else text
+
+
+def miscopied_words(source: str, text: str, languages: tuple[str, str]) -> list[str]:
+    """The source's Latin words that the text should hold, or has tried to, and does not."""
+    from_latin, into_latin = map(is_latin, languages)
+    if from_latin == into_latin or not differ_in_script(*languages):
+        return []
+    if not LATIN_WORD.search(text if from_latin else source):
+        return []
+    source, text = _bare(source), _bare(text)
+    missing = list(_missing(source, text))
+    if into_latin:
+        return [word for word in missing if not _ABBREVIATION.fullmatch(word)]
+    strays = (word for word in _missing(text, source) if len(word) > 1)
+    return [word for stray in strays for word in _original(stray, missing)]
+
+
+def _missing(words: str, text: str) -> Iterator[str]:
+    """Letter case, hyphens and a plural's s may differ."""
+    held = f" {_spaced(text)} "
+    for word in dict.fromkeys(LATIN_WORD.findall(words)):
+        if f" {_spaced(word)} " not in held and f" {_spaced(word)}s " not in held:
+            yield word
+
+
+def _original(copy: str, words: list[str]) -> list[str]:
+    """The one that it is a piece of, or much like, if any."""
+    wholes = [word for word in words if copy.lower() in word.lower()]
+    return get_close_matches(copy, wholes or words, 1, 0 if wholes else _LEAST_LIKENESS)
+
+
+def _spaced(text: str) -> str:
+    return " ".join(re.findall(f"[{LATIN}]+", text)).lower()
+
+
+def _bare(text: str) -> str:
+    return STAND_IN.sub(" ", text)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, _bare(text))).lower()
