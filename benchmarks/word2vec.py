@@ -5,6 +5,7 @@
 It exits with 1 if a target is missed.
 """
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -43,7 +44,7 @@ def seconds(work, *arguments):
 def query_ratio(path):
     ours, peer = Vectors.load(path), KeyedVectors.load_word2vec_format(path, binary=True)
     times = [(seconds(ours.similar, word), seconds(peer.most_similar, word)) for word in ours.words[:300]]
-    mine, theirs = map(sum, zip(*times[1:], strict=True))
+    mine, theirs = map(statistics.median, zip(*times, strict=True))
     return theirs / mine
 
 

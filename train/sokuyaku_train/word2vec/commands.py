@@ -23,7 +23,7 @@ from sokuyaku_train.word2vec.settings import Split
 @click.option("--sample", default=Settings.sample, help="Thin out words that are commoner than this; 0 keeps all.")
 @click.option("--min-count", default=Settings.min_count, help="Leave out words that are rarer.")
 @click.option("--epochs", default=Settings.epochs)
-@click.option("--alpha", type=float, help="The first learning rate.  [default: 0.05; for cbow, 0.06]")
+@click.option("--alpha", type=float, help="The first learning rate.  [default: 0.05; for cbow, by --dim]")
 @click.option("--split", type=click.Choice(get_args(Split)), default=Settings.split, help="auto: Japanese by morpheme.")
 @click.option("--threads", type=int, help="Four at most are used.  [default: the usable cores]")
 @click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default=Settings.device)

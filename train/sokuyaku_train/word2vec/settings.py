@@ -1,5 +1,6 @@
 """All that decides a word2vec run, checked once."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -8,7 +9,6 @@ from sokuyaku.options import MAX_THREADS, check_count
 from sokuyaku.vectors.folder import Method
 
 Split = Literal["auto", "space", "morpheme"]
-_RATES = {"skipgram": 0.05, "cbow": 0.06}
 _LIMITS = {"dim": 4096, "window": 100, "negative": 100, "min_count": 2**62, "epochs": 10_000}
 
 
@@ -40,4 +40,7 @@ class Settings:
 
     @property
     def first_rate(self) -> float:
-        return _RATES[self.method] if self.alpha is None else self.alpha
+        if self.alpha is not None:
+            return self.alpha
+        # CBOW's long vectors learn noise at the rate that its short ones need.
+        return 0.05 if self.method == "skipgram" else 0.06 * math.pow(100 / self.dim, 0.2)
