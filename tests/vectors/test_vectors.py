@@ -50,7 +50,8 @@ def test_text_files_as_people_save_them(text, encoding, tmp_path):
     ("name", "content", "cause"),
     [
         ("v.bin", b"2 1\na \0\0\0\0\n\xe6\x9d \0\0\0\0\n", "Entry 2 .* UTF-8"),
-        ("v.bin", b"999999999999 1\na \0\0\0\0\nb \0\0", "entry 2 "),
+        ("v.bin", b"9999 1\na \0\0\0\0\nb \0\0", "entry 2 "),
+        ("v.bin", b"999999999999 999999\na \0\0\0\0", "999,999,999,999 entries"),
         ("v.bin", b"1 1\na 0.123456789\n", "name it .vec"),
         ("v.bin", b"", "counts"),
         ("v.vec", b"3 2\na 1 2\nb 3 4\n", "ends after entry 2"),

@@ -53,11 +53,18 @@ def check_destination(path: Path) -> None:
                 raise OutputError(f"{path} exists and is not word2vec's, so it is left alone; choose another name.")
 
 
-def _read_binary(stream: io.BufferedIOBase, path: Path) -> tuple[list[str], bytearray]:
+def _read_binary(stream: io.BufferedIOBase, path: Path) -> tuple[list[str], memoryview]:
     if not (header := _HEADER.fullmatch(stream.readline(64).decode("latin-1"))) or not int(header[2]):
         raise InputError(f"{path} does not start with its counts of words and dimensions, as word2vec's .bin does.")
     count, size = int(header[1]), 4 * int(header[2])
-    words, numbers, block, at = list[str](), bytearray(), b"", 0
+    try:
+        # NumPy asks for huge pages, which speed up every query. It touches none until they are filled.
+        numbers = np.empty(count * size, np.uint8).data
+    except (MemoryError, ValueError) as cause:
+        raise InputError(
+            f"{path} declares {count:,} entries, which do not fit in memory; it may be damaged."
+        ) from cause
+    words, block, at = list[str](), b"", 0
     for entry in range(1, count + 1):
         if len(block) - at < _LONGEST_KEY + size:
             block, at = block[at:] + stream.read(_BLOCK_BYTES + size), 0
@@ -69,7 +76,7 @@ def _read_binary(stream: io.BufferedIOBase, path: Path) -> tuple[list[str], byte
             words.append(key.decode())
         except UnicodeError as cause:
             raise InputError(f"Entry {entry:,} of {path} has a word that is not whole UTF-8: {key[:60]!r}.") from cause
-        numbers += block[end + 1 : (at := end + 1 + size)]
+        numbers[(entry - 1) * size : entry * size] = block[end + 1 : (at := end + 1 + size)]
     if (block[at:] + stream.read(8)).strip():
         raise InputError(f"{path} goes on after the {count:,} entries that it declares; if it is text, name it .vec.")
     return words, numbers
