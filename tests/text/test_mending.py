@@ -92,6 +92,9 @@ def test_a_word_that_stays_miscopied_gets_a_warning(fake_model, ja_en):
         ("en_ja", "I bought CDs and a television.", "CDとTVを買った。"),
         ("en_ja", "A Wi-Fi-enabled camera", "Wi-Fi対応のカメラ"),
         ("en_ja", "television", "TV"),
+        ("en_ja", "That's OK.", "OK"),
+        ("en_ja", "Okay.", "OK"),
+        ("en_ja", "It is okay.", "OKです。"),
     ],
 )
 def test_a_word_may_be_translated_or_shortened(fake_model, request, pair, source, translation):

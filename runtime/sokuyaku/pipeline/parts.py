@@ -10,7 +10,7 @@ from sokuyaku.text.checks import Fault
 from sokuyaku.text.passages import Marked
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import ORNAMENT, WORD, Kept, Kind, PlainText
-from sokuyaku.text.rewriting import Span
+from sokuyaku.text.rewriting import Rewrite, Span
 from sokuyaku.text.scripts import HAN, UNSPACED, has_letter, letters_of, target_script_runs
 from sokuyaku.text.sentences import cut_to_fit, find_sentences
 from sokuyaku.text.stand_ins import STAND_IN, Masked, stand_in
@@ -117,8 +117,7 @@ class Segmenter:
         if self._tokenizer.unreadable.isdisjoint(part.ids):
             return part
         # The model would drop these words, or make something up for them.
-        bare = _KEPT.sub(" ", plain)
-        bare = self._in_target.sub(lambda found: " " * len(found[0]), bare) if self._in_target else bare
+        bare = Rewrite(plain, sorted((start, end, " " * (end - start)) for (start, end), _ in kept)).text
         ids, spans = self._tokenizer.locate(bare, False)
         unread = [span for token, span in zip(ids, spans, strict=True) if token in self._tokenizer.unreadable]
         places = {place for span in unread for place in range(*span) if not bare[place].isspace()}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.scripts import LATIN, differ_in_script, is_latin, letters_of
@@ -19,8 +19,11 @@ def mend_copy(source: str, text: str, languages: tuple[str, str]) -> str:
     """The source, if the text is a bad copy of it with nothing translated, as "/a" is of "n/a". Else the text."""
     if not differ_in_script(*languages) or letters_of(languages[1]).search(_bare(text)):
         return text
-    copy = _letters(text)
-    return source if copy and _original(copy, [_letters(source)]) else text
+    copy, whole = _letters(text), _letters(source)
+    # One word of several may be all that the translation needs, as "OK" is for "That's OK."
+    is_piece = copy in whole and " " not in source
+    is_like = copy.lower() == whole.lower() or SequenceMatcher(None, copy, whole).ratio() >= _LEAST_LIKENESS
+    return source if copy and (is_piece or is_like) else text
 
 
 def miscopied_words(source: str, text: str, languages: tuple[str, str]) -> list[str]:
@@ -48,7 +51,7 @@ def _missing(words: str, text: str) -> Iterator[str]:
 
 def _original(copy: str, words: list[str]) -> list[str]:
     """The one that it is a piece of, or much like, if any."""
-    wholes = [word for word in words if copy.lower() in word.lower()]
+    wholes = [word for word in words if copy in word]
     return get_close_matches(copy, wholes or words, 1, 0 if wholes else _LEAST_LIKENESS)
 
 
@@ -61,4 +64,4 @@ def _bare(text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalpha, _bare(text))).lower()
+    return "".join(filter(str.isalpha, _bare(text)))
