@@ -1,6 +1,5 @@
 """Words that pass unchanged between the Latin script and another, as names do, and that a model may garble or drop."""
 
-import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 
@@ -10,6 +9,7 @@ from sokuyaku.text.stand_ins import STAND_IN
 
 # One that follows a number is a unit, which may be spelt out.
 LATIN_WORD = deferred(rf"(?<![{LATIN}\d-])[{LATIN}]++(?:-[{LATIN}]++)*+")
+_LATIN_RUN = deferred(f"[{LATIN}]+")
 # Japanese has its own, such as CM and OL, which do need translating.
 _ABBREVIATION = deferred(r"[A-Z]{3}|..?")
 _LEAST_LIKENESS = 0.6
@@ -45,7 +45,8 @@ def _missing(words: str, text: str) -> Iterator[str]:
     """Letter case, hyphens and a plural's s may differ."""
     held = f" {_spaced(text)} "
     for word in dict.fromkeys(LATIN_WORD.findall(words)):
-        if f" {_spaced(word)} " not in held and f" {_spaced(word)}s " not in held:
+        spaced = _spaced(word)
+        if f" {spaced} " not in held and f" {spaced}s " not in held:
             yield word
 
 
@@ -56,7 +57,7 @@ def _original(copy: str, words: list[str]) -> list[str]:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(re.findall(f"[{LATIN}]+", text)).lower()
+    return " ".join(_LATIN_RUN.findall(text)).lower()
 
 
 def _bare(text: str) -> str:

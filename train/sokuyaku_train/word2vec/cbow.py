@@ -80,7 +80,7 @@ class Cbow(Model):
         scales = np.stack([shares, self.calmed(rates, ids, window + 1)], axis=2)
         return self.tensors(
             ids.ravel(),
-            ids.astype(np.int32).ravel(),
+            ids.astype(np.int32).ravel(),  # links are int32, and index_add_ is fast only with int64
             (left * (window + 1) + right).astype(np.int32).ravel(),
             scales.reshape(-1, 2, 1),
             targets.ravel(),

@@ -71,7 +71,8 @@ class Model:
         self, ids: Ids, lines: Ids, span: tuple[float, float], random: np.random.Generator, stopped: threading.Event
     ) -> None:
         """`span` is the share of the run that is done before and after these words."""
-        # Padding in front moves the chunks' edges from epoch to epoch. Each pad is alone on its line.
+        # Padding in front moves the chunks' edges from epoch to epoch. Padding behind fills the last step.
+        # Each pad is alone on its line.
         front = int(random.integers(self.chunk))
         back = -(len(ids) + front) % (self.chunk * self.chunks_a_step)
         ids = np.pad(ids, (front, back)).reshape(-1, self.chunk)
@@ -106,7 +107,7 @@ class Model:
         slots, loads = ids & (_SLOTS - 1), np.empty(ids.shape, np.float32)
         for first in range(0, len(ids), size):  # a step at a time, which stays in the processor's cache
             step = slots[first : first + size]
-            loads[first : first + size] = np.bincount(step.ravel(), pulls[: len(step)].ravel()).take(step)
+            loads[first : first + size] = np.bincount(step.ravel(), pulls.ravel()).take(step)
         calmed: Matrix = np.minimum(rates, self._most_pull.take(ids) / loads, dtype=np.float32)
         return calmed
 
