@@ -1,5 +1,7 @@
 """Drives a bundle's cached graphs beside a reference that recomputes everything at every step."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch
 
@@ -41,3 +43,14 @@ def largest_gap(folder, reference, lengths, beams, steps, source_ids, target_ids
 
 # Source lengths, beams and steps. Short sources make the cache outgrow its first allocation.
 SHAPES = [([1], 1, 61), ([100], 1, 12), ([1, 8, 100, 8, 30], 1, 45), ([8, 3, 5, 1, 8], 3, 61)]
+
+
+def forced_scores(folder, sources, targets, device="cpu", candidates=16):
+    """The log probability of each target's tokens after its first. NaN where one is not among the candidates."""
+    model, found = Engine(Bundle.open(folder), 1, device).model(1), []
+    for source, target in zip(sources, targets, strict=True):
+        decoding = model.start([source], 1, candidates)
+        for read, written in pairwise(target):
+            ((scores, ids),) = decoding.step([read])
+            found.append(scores[ids.index(written)] if written in ids else np.nan)
+    return np.array(found)

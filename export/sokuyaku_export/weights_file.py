@@ -5,6 +5,7 @@ ONNX multiplies them. In int8, each matrix and table has a scale for every outpu
 """
 
 import json
+from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,32 @@ from sokuyaku.errors import CheckpointError
 from sokuyaku_export.checkpoint import Weights
 
 SCALE_SUFFIX = "_scale"
+_MOST_PAIR = 128
 _TYPES = {"F32": ir.DataType.FLOAT, "F16": ir.DataType.FLOAT16, "I8": ir.DataType.INT8, "I64": ir.DataType.INT64}
+
+
+def output_table(weights: Container[str]) -> str:
+    return next(name for name in ("output.weight", "target_embedding.weight", "embedding.weight") if name in weights)
 
 
 def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(tensor.T if ".layers." in name else tensor)
+
+
+def quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """[outputs, inputs] in int8, and a scale for each output, such that no processor's kernel can saturate.
+
+    x86 without VNNI adds the products of inputs 2k and 2k + 1 in 16 bits. An activation is 255 at most, so that
+    sum is exact if the two weights add up to 128 or less in size.
+    """
+    paired = matrix.shape[1] // 2 * 2
+    first, second = np.s_[:, 0:paired:2], np.s_[:, 1:paired:2]
+    pair_peaks = np.abs(matrix[first] + matrix[second]).max(axis=1, initial=1e-20)
+    scale = np.maximum(np.abs(matrix).max(axis=1) / 127, pair_peaks / _MOST_PAIR).astype(np.float32)
+    levels = np.rint(matrix / scale[:, None])
+    # Both of a pair can round up.
+    levels[second] = levels[second].clip(-_MOST_PAIR - levels[first], _MOST_PAIR - levels[first])
+    return levels.astype(np.int8), scale
 
 
 def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[str, ir.ExternalTensor]:
@@ -35,9 +57,8 @@ def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[st
                 raise CheckpointError(f"The weight {name} is too large for fp16; choose another precision.")
             stored[name] = _turned(name, tensor.astype(np.float16))
         elif is_matrix and precision == "int8":
-            scale = np.maximum(np.abs(tensor).max(axis=1) / np.float32(127), np.float32(1e-20))
-            stored[name + SCALE_SUFFIX] = scale
-            stored[name] = _turned(name, np.rint(tensor / scale[:, None]).astype(np.int8))
+            levels, stored[name + SCALE_SUFFIX] = quantise(tensor)
+            stored[name] = _turned(name, levels)
         else:
             stored[name] = _turned(name, tensor)
     content = safetensors.numpy.save(stored)
@@ -64,9 +85,13 @@ def read_weights(path: Path) -> Weights:
         for name, tensor in stored.items()
         if not name.endswith(SCALE_SUFFIX) and not name.startswith("tuned.")
     }
-    return {
+    weights = {
         name: tensor * stored[name + SCALE_SUFFIX][:, None]
         if tensor.dtype == np.int8
         else np.asarray(tensor, np.float32)
         for name, tensor in weights.items()
     }
+    if "tuned.bias" in stored:
+        # It was made from the unrounded table, so it also makes up for the mean effect of rounding.
+        weights["output.bias"] = stored["tuned.bias"] - weights[output_table(weights)] @ stored["tuned.centre"]
+    return weights

@@ -1,6 +1,7 @@
 """The bundle format: a folder with a manifest, a tokenizer, ONNX graphs and one weights file."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -9,7 +10,7 @@ import msgspec
 
 from sokuyaku.errors import BundleError, SokuyakuError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_NAME = "manifest.json"
 SHOWN = "shown/"  # in front of the explaining graphs' further outputs
 
@@ -115,7 +116,7 @@ class KnownTranslation(Record, frozen=True, kw_only=True):
     translation: str
 
 
-class Manifest(Record, frozen=True, kw_only=True):
+class Manifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     format_version: int
     profile: Profile
     architecture: dict[str, Any]  # for export alone: the runtime knows no architecture
@@ -124,7 +125,7 @@ class Manifest(Record, frozen=True, kw_only=True):
     fused: Graphs  # for ONNX Runtime on the CPU
     portable: Graphs  # standard operators only
     explaining: Graphs  # the portable ones, with their activations as further outputs
-    saturation_probe: str
+    saturation_probe: str | None = None  # only in version 1, whose int8 weights can saturate
     inspect: str | None  # a graph that reads a whole translation, and gives its attention to the source
     beam_margin: Annotated[float, msgspec.Meta(gt=0)] | None  # see engine.search.Search
     files: dict[str, StoredFile]
@@ -163,8 +164,12 @@ def is_plain_name(name: str) -> bool:
     return name not in ("", "..") and "\0" not in name and PureWindowsPath(name).name == name
 
 
+def is_bundle(folder: Path) -> bool:
+    return os.path.isfile(folder / MANIFEST_NAME)  # noqa: PTH113  (Path's raises for some bad names)
+
+
 def read_manifest(folder: Path) -> Manifest:
-    if not (folder / MANIFEST_NAME).is_file():
+    if not is_bundle(folder):
         raise BundleError(
             f"{folder} has no {MANIFEST_NAME}, so it is not a whole bundle; "
             "copy it again, or make one with `sokuyaku import` or `sokuyaku export`."

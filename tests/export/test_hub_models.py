@@ -7,7 +7,7 @@ import transformers
 
 from sokuyaku import Translator
 from sokuyaku.engine.batching import length_limit
-from stepping import largest_gap
+from stepping import forced_scores, largest_gap
 
 pytestmark = pytest.mark.hub
 SENTENCES = [
@@ -38,6 +38,18 @@ def test_fp32_equals_transformers(name, cli, tmp_path):
 
     ids = range(3, 32000)
     assert largest_gap(tmp_path / "out", reference, [5, 40], 2, 12, ids, ids, model.config.vocab_size) < 5e-3
+
+
+def test_int8_scores_each_token_and_the_end_as_transformers_does(cli, tmp_path):
+    assert cli("import", name := "google-t5/t5-small", "-o", tmp_path / "out").exit_code == 0
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    for text in SENTENCES:
+        source = tokenizer(f"translate English to German: {text}", return_tensors="pt").input_ids
+        target = model.generate(source, num_beams=1, max_new_tokens=60)
+        logits = model(input_ids=source, decoder_input_ids=target[:, :-1]).logits[0].detach()
+        expected = logits.log_softmax(-1).gather(1, target[0, 1:, None])[:, 0].numpy()
+        assert forced_scores(tmp_path / "out", source.tolist(), target.tolist()) == pytest.approx(expected, abs=0.5)
 
 
 def test_t5_small_knows_its_languages(cli, tmp_path):

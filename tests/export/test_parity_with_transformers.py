@@ -13,7 +13,7 @@ from sokuyaku_export.export import export_bundle
 from sokuyaku_export.importers import import_checkpoint
 from sokuyaku_export.tuning.equalising import equalise
 from sokuyaku_export.tuning.observing import Observations
-from stepping import SHAPES, largest_gap
+from stepping import SHAPES, forced_scores, largest_gap
 from tiny_checkpoints import LAYOUTS
 
 SENTENCES = [english for english, _ in toy_language.pairs(24, seed=2)]
@@ -94,14 +94,25 @@ def test_tokens_are_located_in_their_text(layout, imported):
         assert tokenizer.decode(ids) == text if as_target else ids == tokenizer.encode(text)
 
 
-def test_int8_mostly_says_the_same(layout, imported):
-    exact, rounded = (
-        Translator(imported(layout, precision), source="en", target="ja").translate_batch(SENTENCES, beam=1, raw=True)
-        for precision in ("fp32", "int8")
-    )
-    gaps = [abs(one.score - other.score) for one, other in zip(exact, rounded, strict=True) if one.text == other.text]
-    assert len(gaps) >= 0.8 * len(SENTENCES)
-    assert 0 < max(gaps) < 0.1
+def test_int8_scores_forced_tokens_as_transformers_does(layout, tiny, imported):
+    translator = Translator(imported(layout), source="en", target="ja")
+    direction, tokenizer = translator.pipeline.direction, translator.pipeline.tokenizer
+    sources = [tiny(layout).encode(text) for text in SENTENCES]
+    written = [tokenizer.locate(result.text, True)[0] for result in translator.translate_batch(SENTENCES, raw=True)]
+    targets = [[*direction.start, *ids[:12]] for ids in written]
+    with torch.no_grad():
+        expected = [
+            reference_scores(tiny(layout).model, torch.tensor([source]), torch.tensor([target[:place]]))[
+                0, target[place]
+            ]
+            for source, target in zip(sources, targets, strict=True)
+            for place in range(1, len(target))
+        ]
+    size = tiny(layout).model.lm_head.out_features
+    gaps = np.abs(forced_scores(imported(layout, "int8"), sources, targets, candidates=size) - expected)
+    # Rounding gives means of 0.003 to 0.02, and up to 0.3 on one token. Saturation gave 0.6 or more on one.
+    assert 0 < gaps.mean() < 0.04
+    assert gaps.max() < 0.5
 
 
 def test_equalised_weights_compute_the_same(layout, tiny, tmp_path):

@@ -53,4 +53,5 @@ def test_a_screened_graph_finds_torchs_best_tokens_rare_ones_too(tmp_path):
         # Two good tokens may share a block, of which only the better is rescored.
         assert expected[ids[0]] >= expected.max() - 0.2
         assert expected[ids[2]] >= expected.topk(5).values[-1] - 0.2
+        assert scores[0] == pytest.approx(float(expected.log_softmax(0)[ids[0]]), abs=0.2)
         assert np.subtract(scores, scores[0]) == pytest.approx(expected[ids] - expected[ids[0]], abs=0.2)

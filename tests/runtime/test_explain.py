@@ -23,10 +23,9 @@ def test_the_builtin_models_numbers_are_torchs(ja_en):
     read = [*ja_en.pipeline.direction.start, *found.target_ids[:-1]]
     with torch.no_grad():
         scores = model(torch.tensor([found.source_ids]), torch.tensor([read]))[0].log_softmax(-1)
-    # The bundle's output bias was made before its table was rounded.
-    np.testing.assert_allclose(found.log_probabilities, scores[range(len(read)), found.target_ids], atol=0.02)
+    np.testing.assert_allclose(found.log_probabilities, scores[range(len(read)), found.target_ids], atol=1e-3)
     np.testing.assert_allclose(found.arrays["encoder.layers.0.feed_forward.sum"], seen[0], atol=2e-3)
-    assert [step[0][1] for step in found.candidates] == pytest.approx(scores.max(1).values.exp().tolist(), abs=0.01)
+    assert [step[0][1] for step in found.candidates] == pytest.approx(scores.max(1).values.exp().tolist(), abs=1e-3)
     assert found.positions[5, :2] == pytest.approx([np.sin(5), np.cos(5)], abs=1e-5)
 
 
@@ -61,8 +60,9 @@ def test_the_page_draws_and_links_the_words(cli, page, tmp_path):
     page.goto((tmp_path / "page.html").as_uri())
     assert page.inner_text("#text") == text
     assert sections(page)[2:7] == ["waves", "head", "encoder_attention", "decoder_attention", "cross_attention"]
-    assert page.locator("#encoder_attention canvas").count() == 6 * 7
-    assert "÷ 8" in page.inner_text("#head-table")
+    shape = load_checkpoint(BUILTIN).architecture
+    assert page.locator("#encoder_attention canvas").count() == shape.encoder_layers * (shape.heads + 1)
+    assert f"÷ {shape.head_size**0.5:g}" in page.inner_text("#head-table")
     assert "NaN" not in page.inner_text("body")
     page.locator("#cross_attention .links text").first.hover()
     assert page.locator("#cross_attention .lit").count() >= 1

@@ -11,7 +11,6 @@ from sokuyaku.bundle import Graphs
 from sokuyaku_export.architecture import Architecture, Network
 from sokuyaku_export.graphs import recurrent, transformer
 from sokuyaku_export.graphs.builder import Builder
-from sokuyaku_export.graphs.saturation import build_saturation_probe
 from sokuyaku_export.graphs.scales import Scales
 
 
@@ -39,9 +38,8 @@ def build_graphs(network: Network, tensors: Mapping[str, ir.ExternalTensor], sca
     portable = partial(Builder, tensors=tensors, portable=True)
     # T5's products overflow in fp16.
     half = not (isinstance(network, Architecture) and network.norm == "rms")
-    build_saturation_probe(probe := fused("saturation"))
     fast = pair("", fused)
-    built.entries = {"fused": fast, "saturation_probe": keep(probe), "inspect": None}
+    built.entries = {"fused": fast, "inspect": None}
     if scales is None:  # tuning runs no other graph
         built.entries |= {"portable": fast, "explaining": fast}
         return built

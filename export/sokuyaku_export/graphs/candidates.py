@@ -1,7 +1,5 @@
 """The output layer: from the decoder's last vectors to each hypothesis's best next tokens."""
 
-from collections.abc import Container
-
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
@@ -9,17 +7,13 @@ from numpy.typing import NDArray
 from sokuyaku_export.architecture import Network
 from sokuyaku_export.graphs.builder import Builder, Operand, Value
 from sokuyaku_export.graphs.products import Rows, multiply, prepare, times_transposed
-from sokuyaku_export.weights_file import SCALE_SUFFIX
+from sokuyaku_export.weights_file import SCALE_SUFFIX, output_table
 
 DECODED, PREVIEWED = "decoder.output", "preview"
 BLOCK = 32
 RESCORED = 16
 _IMPOSSIBLE = -1e30
 _NO_TOKEN = 2 * _IMPOSSIBLE  # below even a banned one
-
-
-def output_table(weights: Container[str]) -> str:
-    return next(name for name in ("output.weight", "target_embedding.weight", "embedding.weight") if name in weights)
 
 
 def ban(architecture: Network, size: int) -> NDArray[np.float32]:
@@ -58,7 +52,7 @@ def _best(graph: Builder, architecture: Network, x: Value, count: Value) -> tupl
 def _screened(
     graph: Builder, table: str, bias: Value | None, x: Value, rows: Rows, count: Value
 ) -> tuple[Value, Value]:
-    """The softmax is over the common tokens and those rare ones that the preview picks. See tuning.screening."""
+    """The softmax is over the common tokens, the rare ones that the preview picks, and one logit for all the rest."""
     common, rare = graph.weight("tuned.common"), graph.weight("tuned.rare")
     (common_size,), (rare_size,) = graph.weight_shape("tuned.common"), graph.weight_shape("tuned.rare")
     with graph.scope("preview"):
@@ -74,8 +68,12 @@ def _screened(
         products = times_transposed(graph, x, vectors, rank=3)
         products = graph.op("Mul", products, graph.op("Gather", graph.weight(table + SCALE_SUFFIX), ids))
         picked_logits = graph.op("Add", products, graph.op("Gather", bias, ids))
-    logits = graph.op("Concat", picked_logits, _logits(graph, rows, table, bias, common), axis=2)
-    best, places = _top(graph, graph.op("LogSoftmax", logits), RESCORED + common_size, count)
+    with graph.scope("rest"):  # in floating point, as T5's few huge channels would magnify any rounding
+        terms = graph.op("Mul", graph.op("Concat", x, picked_logits, axis=2), graph.weight("tuned.rest"))
+        rest = graph.op("Add", graph.op("ReduceSum", terms, [2]), graph.weight("tuned.rest_offset"))
+    logits = graph.op("Concat", picked_logits, _logits(graph, rows, table, bias, common), rest, axis=2)
+    scores = graph.op("Slice", graph.op("LogSoftmax", logits), [0], [RESCORED + common_size], [2])
+    best, places = _top(graph, scores, RESCORED + common_size, count)
     if_picked = graph.op("GatherElements", picked, graph.op("Min", places, RESCORED - 1), axis=1)
     if_common = graph.op("Gather", graph.op("Pad", common, [RESCORED, 0]), places)
     return best, graph.op("Where", graph.op("Less", places, RESCORED), if_picked, if_common)

@@ -8,12 +8,13 @@ import numpy as np
 from sokuyaku.bundle import Bundle
 from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
-from sokuyaku_export.graphs.candidates import PREVIEWED, ban, output_table
+from sokuyaku_export.graphs.candidates import PREVIEWED, ban
 from sokuyaku_export.graphs.scales import Scales
 from sokuyaku_export.tuning.equalising import equalise
 from sokuyaku_export.tuning.observing import Observations, observe
 from sokuyaku_export.tuning.ranges import input_ranges, state_peaks
 from sokuyaku_export.tuning.screening import fit_screen
+from sokuyaku_export.weights_file import output_table
 
 
 @dataclass(frozen=True)

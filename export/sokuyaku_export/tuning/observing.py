@@ -10,7 +10,7 @@ import numpy as np
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.engine.search import Search, search
-from sokuyaku.engine.session import Array, Binding, Session, int8_saturates
+from sokuyaku.engine.session import Array, Binding, Session
 from sokuyaku.engine.stepper import Stepper
 from sokuyaku.text.tokenizer import Direction, load_tokenizer
 from sokuyaku_export.graphs.builder import WATCHED
@@ -52,8 +52,7 @@ class Observations:
 def observe(bundle: Bundle, vocabulary_size: int, sentences: int) -> Observations:
     """`bundle` has graphs that were built for watching."""
     graphs, profile, seen = bundle.manifest.fused, bundle.manifest.profile, Observations()
-    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
-    encoder, step = (_WatchedSession(bundle.folder / name, unsigned, seen) for name in (graphs.encoder, graphs.step))
+    encoder, step = (_WatchedSession(bundle.folder / name, seen) for name in (graphs.encoder, graphs.step))
     stepper, tokenizer = Stepper(encoder, step, graphs.memory, graphs.cache), load_tokenizer(bundle.folder, profile)
     random = np.random.default_rng(0)
     pairs = random.permutation([pair for pair in product(profile.sources, profile.targets) if pair[0] != pair[1]])
@@ -67,8 +66,8 @@ def observe(bundle: Bundle, vocabulary_size: int, sentences: int) -> Observation
 
 
 class _WatchedSession(Session):
-    def __init__(self, path: Path, unsigned: bool, seen: Observations) -> None:
-        super().__init__(path, usable_cores(), unsigned)
+    def __init__(self, path: Path, seen: Observations) -> None:
+        super().__init__(path, usable_cores())
         self._watched = [output.name for output in self.native.get_outputs() if output.name.startswith(WATCHED)]
         self._seen = seen
 

@@ -2,6 +2,7 @@
 
 The tokens that are most often likely are always scored. The rest are previewed through a low-rank
 stand-in for their weights, and the best of the preview are scored exactly. No token is ruled out.
+One more logit stands for all that are not scored, or their probability would be shared out among the others.
 """
 
 import math
@@ -32,11 +33,12 @@ def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
     if len(table) < _LEAST_VOCABULARY:
         return None
     held_out, fitting = np.split(np.random.default_rng(0).permutation(decoded), [min(_SAMPLE, len(decoded) // 4)])
-    logits = fitting[:_SAMPLE] @ table.T + bias
-    logits -= logits.max(axis=1, keepdims=True)
+    sample = fitting[:_SAMPLE]
+    logits = sample @ table.T + bias
+    likelihoods = np.quantile(logits - logits.max(axis=1, keepdims=True), 0.99, axis=0, overwrite_input=True)
     # With those that are rescored, the common tokens fill whole blocks.
     count = min(_MOST_COMMON, len(table) // 5) // BLOCK * BLOCK - RESCORED
-    common, rare = np.split(np.argsort(-np.quantile(logits, 0.99, axis=0), kind="stable"), [count])
+    common, rare = np.split(np.argsort(-likelihoods, kind="stable"), [count])
     best = (held_out @ table.T + bias).argmax(axis=1)
     if len(set(best)) < _LEAST_VARIETY:
         return None
@@ -54,9 +56,27 @@ def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
         miss_rate = float(np.mean(~np.isin(best, common) & (survivors != best[:, None]).all(axis=1)))
         if miss_rate <= _MOST_MISSES:
             weights = {"common": common, "rare": rare, "down.weight": down.T, "up.weight": up, "up.bias": offsets}
+            picked = _picked(sample @ down @ up.T + offsets)
+            weights |= _fit_rest(sample, table[rare].mean(axis=0), logits[:, rare], picked)
             peak = float(np.abs(decoded @ down).max())
             return Screen({f"tuned.{name}": tensor for name, tensor in weights.items()}, peak, miss_rate)
     return None
+
+
+def _fit_rest(vectors: Array, mean_row: Array, logits: Array, picked: Array) -> dict[str, Array]:
+    """Weights over a vector and its picked logits, for a logit that is worth all the unpicked rare ones together.
+
+    It lies between the rare tokens' mean logit and the picked ones' mean. Only those two numbers are fitted, since a
+    full regression would stray on vectors unlike the sample's, such as those that end a sentence.
+    """
+    floor, top = vectors @ mean_row, np.take_along_axis(logits, picked, axis=1).mean(axis=1)
+    np.put_along_axis(logits, picked, -np.inf, axis=1)
+    peaks = logits.max(axis=1)
+    totals = peaks + np.log(np.exp(logits - peaks[:, None]).sum(axis=1))
+    share = np.polyfit(top - floor, totals - floor, 1)[0].clip(0, 1)
+    weights = np.concatenate([(1 - share) * mean_row, np.full(RESCORED, share / RESCORED)])
+    offset = np.mean(totals - floor - share * (top - floor), keepdims=True)
+    return {"rest": weights.astype(np.float32), "rest_offset": offset.astype(np.float32)}
 
 
 def _picked(preview: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Any, NewType
 import numpy as np
 from numpy.typing import NDArray
 
-from sokuyaku.bundle import SHOWN
+from sokuyaku.bundle import SHOWN, Bundle
 from sokuyaku.errors import BundleError, DeviceError
 
 # Its telemetry is on by default, and only this, before the import, stops the first event.
@@ -23,6 +23,7 @@ Array = NDArray[Any]
 Held = NewType("Held", object)  # a tensor that stays on its device
 RUNTIME_VERSION: str = onnxruntime.__version__
 _FATAL_ONLY = 4
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _SWAP = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 
@@ -60,15 +61,19 @@ class Session:
         self, path: Path, threads: int = 1, unsigned: bool = False, spin_between_runs: bool = False, device: str = "cpu"
     ) -> None:
         self.path, self._device = path, device
+        if str(path) != str(path).encode(errors="replace").decode():
+            raise BundleError(f"ONNX Runtime cannot open {str(path)!a}, as the name is not UTF-8; rename its folder.")
         options = onnxruntime.SessionOptions()
         options.log_severity_level = _FATAL_ONLY
         options.intra_op_num_threads = threads
-        # Export has chosen the kernels. A higher level would fuse each sum and norm into a slower one.
+        # Export has chosen the kernels.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         options.add_session_config_entry("session.disable_quant_qdq", "1")
         # Shapes change from run to run, so a remembered layout would only pile up.
         options.enable_mem_pattern = False
         if unsigned:
+            # The entry is read only at this level.
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
             options.add_session_config_entry("session.x64quantprecision", "1")
         if spin_between_runs:
             options.add_session_config_entry("session.intra_op.spin_duration_us", "1000")
@@ -77,7 +82,9 @@ class Session:
         if device == "cuda":
             _load_cuda()
         try:
-            self.native = onnxruntime.InferenceSession(path, options, [_PROVIDERS[device]], enable_fallback=0)
+            self.native = onnxruntime.InferenceSession(
+                path, options, [_PROVIDERS[device]], enable_fallback=0, disabled_optimizers=_SLOWER_FUSIONS
+            )
         except Exception as cause:
             raise (_no_cuda(cause) if device == "cuda" else _failure(path, cause)) from cause
         # Without its libraries, the provider is only left out.
@@ -114,10 +121,13 @@ class Session:
         return Binding(self, inputs, outputs)
 
 
-def int8_saturates(probe: Path) -> bool:
-    """Whether this processor needs `unsigned` sessions, as x86 without VNNI does. They halve the speed of others."""
+def int8_saturates(bundle: Bundle) -> bool:
+    """Whether the bundle needs the slower `unsigned` sessions here, as one of version 1 does on x86 without VNNI."""
+    if not bundle.manifest.saturation_probe or bundle.manifest.precision != "int8":
+        return False
     # The probe multiplies by weights of 127. A saturating kernel clamps each pair of products to 16 bits.
-    (product,) = Session(probe).run(["product"], {"rows": np.full((8, 64), 255, np.uint8)})
+    probe = Session(bundle.folder / bundle.manifest.saturation_probe)
+    (product,) = probe.run(["product"], {"rows": np.full((8, 64), 255, np.uint8)})
     return bool((product != 64 * 255 * 127).any())
 
 

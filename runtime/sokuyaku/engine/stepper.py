@@ -70,7 +70,7 @@ def padded(rows: Sequence[Sequence[int]]) -> Array:
 
 def load_stepper(bundle: Bundle, threads: int) -> Stepper:
     graphs = bundle.manifest.fused
-    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
+    unsigned = int8_saturates(bundle)
     encoder = Session(bundle.folder / graphs.encoder, threads, unsigned)
     step = Session(bundle.folder / graphs.step, threads, unsigned, spin_between_runs=True)
     return Stepper(encoder, step, graphs.memory, graphs.cache)
@@ -78,8 +78,7 @@ def load_stepper(bundle: Bundle, threads: int) -> Stepper:
 
 def load_inspector(bundle: Bundle) -> Session:
     assert bundle.manifest.inspect
-    unsigned = int8_saturates(bundle.folder / bundle.manifest.saturation_probe)
-    return Session(bundle.folder / bundle.manifest.inspect, 1, unsigned)
+    return Session(bundle.folder / bundle.manifest.inspect, 1, int8_saturates(bundle))
 
 
 def allocate(states: States, slots: int, positions: int) -> Array:

@@ -43,6 +43,8 @@ def model_from(network: Network, weights: Weights, shape: Model) -> nn.Module:
         model = RecurrentModel(network, size, PADDING, shape.dropout)
         if "target_embedding.weight" in weights:
             model.target_embedding = nn.Embedding(len(weights["target_embedding.weight"]), network.width)
+    if "output.bias" in weights:
+        model.output_bias = nn.Parameter(torch.zeros(len(weights["output.bias"])))
     model.load_state_dict({name: torch.tensor(weights[_stored(name)]) for name in model.state_dict()})
     return model
 

@@ -75,6 +75,7 @@ class RecurrentModel(nn.Module):
         self.architecture, self.padding_id, width = architecture, padding_id, architecture.width
         self.embedding = nn.Embedding(vocabulary_size, width)
         self.target_embedding: nn.Embedding | None = None
+        self.output_bias: nn.Parameter | None = None
         self.dropout = Dropout(dropout)
         self.encoder = nn.ModuleList(EncoderLayer(architecture) for _ in range(architecture.encoder_layers))
         self.bridge = nn.Linear(width, architecture.decoder_layers * architecture.vectors_a_layer * width)
@@ -118,4 +119,4 @@ class RecurrentModel(nn.Module):
             else:
                 x = self.decode(x, states)
                 x = torch.cat([x, self.attention(x, *read)], 2)
-        return functional.linear(self.dropout(torch.tanh(self.combine(x))), table.weight)
+        return functional.linear(self.dropout(torch.tanh(self.combine(x))), table.weight, self.output_bias)

@@ -154,7 +154,7 @@ class Transformer(nn.Module):
                 nn.init.zeros_(module.output.bias)
 
     def make_room(self, rows: Mapping[str, int]) -> None:
-        """Take on a checkpoint's sizes, further tables and bias. `rows` gives the length of each of its weights."""
+        """Take on a checkpoint's sizes and further tables. `rows` gives the length of each of its weights."""
         for name, layer in self.named_modules():
             if isinstance(layer, Layer):
                 inner_width = rows[f"{name}.feed_forward.input.weight"]
@@ -162,8 +162,6 @@ class Transformer(nn.Module):
         for name in "target_embedding", "output":
             if f"{name}.weight" in rows:
                 setattr(self, name, nn.Embedding(rows[f"{name}.weight"], self.architecture.width))
-        if "output.bias" in rows:
-            self.output_bias = nn.Parameter(torch.zeros(rows["output.bias"]))
 
     def embed(self, table: nn.Embedding, ids: Tensor) -> Tensor:
         frequencies, phases = (torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture))
