@@ -39,5 +39,6 @@ def test_the_quick_way_hides_nothing(text):
 
 def test_other_spellings_become_plain_and_offsets_follow():
     plain = PlainText("ﾊﾟﾝか\u3099 “it’s” ＡＢ１ m² ①", None)
-    assert plain.text == 'パンが "it\'s" AB1 m² ①'
+    assert plain.text == f'パンが "it\'s" AB1 {protecting.WORD} {protecting.ORNAMENT}'
+    assert [plain.kept_at(offset).text for offset in (15, 17)] == ["m²", "①"]
     assert [plain.backward(offset) for offset in range(5)] == [0, 2, 3, 5, 6]

@@ -1,7 +1,9 @@
 import pytest
+import sentencex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from processes import run_python
 from sokuyaku.text.sentences import cut_to_fit, find_sentences
 
 PROSE = st.text(st.sampled_from([*"ab Z.!?,\n\r\t\"'。、「」と猫は😀1\u3000\u2028\u3099"])) | st.text()
@@ -48,3 +50,21 @@ def test_parts_fit_keep_their_order_and_hold_every_letter(text, language, split,
             assert len(text[start:end].splitlines()) == 1
             position = end
     assert not any(map(str.isalpha, text[position:]))
+
+
+@pytest.mark.parametrize(
+    ("language", "gap", "sentence"), [("ja", "", "彼は「雨だ。帰ろう。」と言った。"), ("en", " ", "Dr. Li left.")]
+)
+def test_a_long_line_is_split_a_bounded_stretch_at_a_time(language, gap, sentence, monkeypatch):
+    lengths, split = [], sentencex.get_sentence_boundaries
+    monkeypatch.setattr(
+        sentencex, "get_sentence_boundaries", lambda *given: lengths.append(len(given[1])) or split(*given)
+    )
+    text = gap.join([sentence] * 2000)
+    assert sentences(text, language) == [sentence] * 2000
+    assert (max(lengths) < 5000, sum(lengths) < 3 * len(text)) == (True, True)
+
+
+def test_a_run_of_dots_is_searched_once():
+    # A pattern that tried each dot as a start would take hours over these.
+    run_python("from sokuyaku.text.sentences import _best_cut; _best_cut('.' * 10**6, 0, 10**6)")

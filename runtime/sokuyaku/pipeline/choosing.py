@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from sokuyaku.engine.batching import Crew, Progress
 from sokuyaku.engine.search import Hypothesis, Search
 from sokuyaku.pipeline.parts import Choice, Part, Segmenter
-from sokuyaku.text.checks import Fault, find_faults, wrong_numbers
+from sokuyaku.text.checks import Fault, converts_number, find_faults, wrong_numbers
 from sokuyaku.text.copies import LATIN_WORD, mend_copy, miscopied_words
-from sokuyaku.text.numbers import DIGITS
+from sokuyaku.text.numbers import signed_spans
 from sokuyaku.text.protecting import Kind
 from sokuyaku.text.rewriting import Span
 from sokuyaku.text.tokenizer import Direction, Tokenizer
@@ -43,8 +43,9 @@ class Chooser:
 
     def _miscopied_spans(self, part: Part) -> list[Span]:
         plain, spans = part.source.plain, list[Span]()
-        if Fault.NUMBER in _faults(part):
-            spans += (found.span() for found in DIGITS.finditer(plain))
+        # A stand-in would pass the check by undoing a conversion that may be right, so that gets a warning instead.
+        if Fault.NUMBER in _faults(part) and not converts_number(part.source, part.choices[0].text, self.languages):
+            spans += signed_spans(plain)
         if Fault.MISCOPIED in _faults(part):
             words = miscopied_words(part.source.text, part.choices[0].text, self.languages)
             spans += (found.span() for found in LATIN_WORD.finditer(plain) if found[0] in words)

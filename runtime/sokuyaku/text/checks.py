@@ -6,7 +6,7 @@ from enum import IntFlag, auto
 
 from sokuyaku.engine.search import Hypothesis
 from sokuyaku.text.copies import miscopied_words
-from sokuyaku.text.numbers import DIGITS, changed_numbers
+from sokuyaku.text.numbers import DIGITS, changed_numbers, is_converted, signed_spans
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import Kind, find_protected
 from sokuyaku.text.scripts import has_letter
@@ -59,13 +59,21 @@ def find_faults(source: Masked, ids: Sequence[int], text: str, found: Hypothesis
 
 
 def wrong_numbers(source: Masked, text: str, languages: tuple[str, str]) -> list[str]:
+    return changed_numbers(*_with_numbers(source, text), languages)
+
+
+def converts_number(source: Masked, text: str, languages: tuple[str, str]) -> bool:
+    return is_converted(*_with_numbers(source, text), languages)
+
+
+def _with_numbers(source: Masked, text: str) -> tuple[str, str]:
     # A number under a stand-in is compared too, since the words around it can change its value.
     def shown(found: re.Match[str]) -> str:
         number = int(found[1])
         kept = source.kept[number - 1].text if 1 <= number <= len(source.kept) else ""
-        return kept if DIGITS.fullmatch(kept) else "□"
+        return kept if list(signed_spans(kept)) == [(0, len(kept))] else "□"
 
-    return changed_numbers(STAND_IN.sub(shown, source.text), STAND_IN.sub(shown, text), languages)
+    return STAND_IN.sub(shown, source.text), STAND_IN.sub(shown, text)
 
 
 def _loops(source: str, text: str, tokens: Sequence[int]) -> bool:

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import PlainText
-from sokuyaku.text.scripts import HAN, KANA, letters_of
+from sokuyaku.text.scripts import HAN, HANGUL, KANA, letters_of
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
 SAMPLE_CHARACTERS = 4000
-_DENSE = deferred(f"[{KANA}{HAN}가-힣]")
+_DENSE = deferred(f"[{KANA}{HAN}{HANGUL}]")
 _HIRAGANA = deferred("[ぁ-ゖ]")
 # A shorter text is not evidence against the one candidate in its script: "nice shoes" could be anything.
 _TELLING_WEIGHT = 24

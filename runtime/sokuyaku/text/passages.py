@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import groupby
 from typing import Generic, NamedTuple, TypeVar
 
 from sokuyaku.errors import InputError
+from sokuyaku.text.figures import CLOSES, OPENS, TAGGED_DIGITS, figure
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.protecting import ATOMS, FIRST_ORNAMENT_ATOM, FIRST_WORD_ATOM
 from sokuyaku.text.rewriting import Span
@@ -18,6 +20,12 @@ Joins = Callable[[str, str], bool]  # whether a line goes on in the next
 MAX_NESTING = 200
 _BREAK = "\x1c"  # a line end, so no sentence crosses it and translation keeps it
 _RESERVED = deferred(f"([{_BREAK}\ud800-\udfff\U000f0000-\U0010ffff])")
+_TAG_IN_FIGURE = deferred(rf"[A-Za-z\d][{OPENS}{CLOSES}]++[-−+]?\d")
+# A whole figure; a footnote's number after a word; or else the edge between two numbers, which gets a space.
+_FIGURE = deferred(
+    rf"(?P<word>{figure(TAGGED_DIGITS)})|(?P<note>(?<=[A-Za-z\d{CLOSES}]){TAGGED_DIGITS})"
+    rf"|(?P<edge>(?<=\d)(?=[{OPENS}{CLOSES}]++\d)(?!{CLOSES}*+{TAGGED_DIGITS}))"
+)
 
 
 class Marked(NamedTuple):
@@ -45,6 +53,7 @@ class Piece(Generic[T]):
     text: str = ""  # what a reader sees
     essential: bool = False  # a link, which must keep some words, or a line end that must not go
     closer: "Piece[T] | None" = None
+    members: "Sequence[Piece[T] | str]" = ()  # of a word that has tags within it
 
 
 @dataclass(slots=True)
@@ -117,7 +126,8 @@ class Passage(Generic[T]):
         def words(start: int, end: int) -> Iterator[Piece[T] | str]:
             for place, part in enumerate(_RESERVED.split(text[start:end])):
                 if place % 2:
-                    yield next(breaks) if part == _BREAK else self._atom(part)
+                    atom = next(breaks) if part == _BREAK else self._atom(part)
+                    yield from [atom] if isinstance(atom, str) else atom.members or [atom]
                 elif part:
                     yield part
 
@@ -187,7 +197,7 @@ class Passage(Generic[T]):
         spans: list[Span] = []
         length = 0
         path: list[_Node[T]] = []
-        for piece in self.pieces:
+        for piece in _with_figures_whole(self.pieces):
             part = ""
             match piece.role:
                 case Role.TEXT:
@@ -213,6 +223,38 @@ class Passage(Generic[T]):
             length += len(part)
         text = "".join(parts)
         return Marked(text, [_trimmed(text, *span) for span in spans])
+
+
+def _with_figures_whole(pieces: list[Piece[T]]) -> Iterator[Piece[T]]:
+    """The model reads no tags, so digits that only a tag parts from their neighbours go through as one piece."""
+    outline = "".join(map(_outline, pieces)) if len(pieces) > 1 else ""
+    if not _TAG_IN_FIGURE.search(outline):
+        yield from pieces
+        return
+    units = [unit for piece in pieces for unit in (piece.text if piece.role is Role.TEXT else [piece])]
+    content, position = pieces[0].content, 0
+
+    def between(start: int, end: int) -> Iterator[Piece[T] | str]:
+        for is_text, run in groupby(units[start:end], lambda unit: isinstance(unit, str)):
+            members = list(run)
+            yield from ["".join(map(str, members))] if is_text else members
+
+    def plain(start: int, end: int) -> Iterator[Piece[T]]:
+        return (Piece(Role.TEXT, content, part) if isinstance(part, str) else part for part in between(start, end))
+
+    for found in _FIGURE.finditer(outline):
+        yield from plain(position, found.start())
+        position, seen = found.end(), found[0].replace(OPENS, "").replace(CLOSES, "")
+        role = {"word": Role.WORD, "note": Role.ORNAMENT, "edge": Role.TEXT}[str(found.lastgroup)]
+        yield Piece(role, content, seen or " ", members=list(between(*found.span())))
+    yield from plain(position, len(units))
+
+
+def _outline(piece: Piece[T]) -> str:
+    """A character for each of its letters, or one for any other piece."""
+    if piece.role is Role.TEXT:
+        return piece.text.replace(OPENS, "\0").replace(CLOSES, "\0")
+    return OPENS if piece.role is Role.OPEN else CLOSES if piece.role is Role.CLOSE else "\0"
 
 
 def _trimmed(text: str, start: int, end: int) -> Span:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cache
 from typing import TYPE_CHECKING
 
+from sokuyaku.text.figures import SMALL_DIGITS, figure
 from sokuyaku.text.glossary import Glossary
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.rewriting import Edit, Rewrite, Span
@@ -64,12 +65,15 @@ _PATTERNS = {
             r"|_*+[A-Za-z][A-Za-z\d]*+_[A-Za-z\d_]++(?:\(\))?"
             r"|[vV]\d++(?:\.\d++)+(?:-?[a-z]+\.?\d+)?|--[a-z][a-z\d-]++|@[A-Za-z_][A-Za-z\d_]++|#[\da-fA-F]{3,8}+(?![A-Za-z])"
             r")",
+            figure(SMALL_DIGITS),
+            r"(?<!\d)\d*+[¼-¾⅐-⅞]",
             # Whatever would be mistaken for a stand-in.
             r"[XＸ]\d++",
         ]
     ),
     Kind.ORNAMENT: r"(?:[#*\d]\ufe0f?\u20e3|\x1b\[[\d;]*+[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f\ufeff]"
-    r"|(?![°℃℉№〒㈱\U000f0000-\U000ffffd\ufffc])[\p{Extended_Pictographic}\p{So}\p{Co}←-⇿※](?:[\p{M}\u200d\p{Emoji_Modifier}\U000e0020-\U000e007f])*+)++",
+    r"|(?![¼-¾⅐-⅞])\p{No}"  # a footnote's mark, or ①
+    r"|(?![°℃℉№〒㈱\U000f0000-\U000ffffd\ufffc])[\p{Extended_Pictographic}\p{So}\p{Co}←-⇿※⁺⁻](?:[\p{M}\u200d\p{Emoji_Modifier}\U000e0020-\U000e007f])*+)++",
 }
 # A text without any of these holds none of the above, and most sentences take this quick way.
 _UNUSUAL = deferred(

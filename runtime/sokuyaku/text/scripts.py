@@ -6,7 +6,9 @@ from functools import cache
 from sokuyaku.text.patterns import deferred
 
 KANA = "ぁ-ゖゝゞァ-ヺーヽヾｦ-ﾟ"
-HAN = "々〆㐀-䶿一-鿿豈-﫿\U00020000-\U0003ffff"
+# As escapes, since some of these have look-alikes. Tests hold them to Unicode's script properties.
+HAN = "々〆\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003cfff"
+HANGUL = "\uac00-\ud7a3\u3131-\u3163"
 UNSPACED = f"{KANA}{HAN}\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # with Thai, Lao, Burmese and Khmer
 LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿＡ-Ｚａ-ｚ"
 _LATIN_LANGUAGES = "ca cs da de en es et fi fr hu id it nb nl no pl pt ro sv tr vi"
@@ -15,7 +17,7 @@ _LETTERS = {
     for codes, letters in {
         "ja": KANA + HAN,
         "zh": HAN,
-        "ko": "가-힣ㄱ-ㅣ",
+        "ko": HANGUL,
         "be bg mk ru uk": "Ѐ-ӿ",
         _LATIN_LANGUAGES: LATIN,
     }.items()
@@ -24,7 +26,8 @@ _LETTERS = {
 _ANY_LETTER = deferred(r"[^\W\d_]")
 _UNSPACED_LANGUAGES = {"ja", "zh", "jpn", "zho", "cmn", "yue"}
 _UNSPACED_EDGE = deferred(f"[{UNSPACED}\u3000-\u303f\uff01-\uff65]")
-_SPACED_LETTER = deferred(f"[^\\W{UNSPACED}]")
+# Korean has spaces, but a word's particles follow it without one.
+_SPACED_LETTER = deferred(f"[^\\W{UNSPACED}{HANGUL}]")
 # A Japanese phrase ends in hiragana or a comma.
 PHRASE_END = deferred(f"(?<=[ぁ-ん])(?=[{HAN}ァ-ヶA-Z「])|(?<=[、。！？])(?=[^\\W_])")
 _WORD_END = deferred(rf"(?<=\S)(?=\s)|{PHRASE_END.pattern}")

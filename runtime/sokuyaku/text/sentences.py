@@ -27,11 +27,12 @@ _QUOTED_IN_SENTENCE = deferred(r"(?<=[」』）])(?:と(?!ころ|ても|にか�
 _GERMAN_ORDINAL = deferred(r"\b(?:[AaIi]m|[Vv]om|[Zz]u[mr]|[Dd](?:er|ie|as|e[mns])) \d{1,3}\. $")
 # Where to cut a sentence that is too long, from the best place to the worst.
 _CUTS = [
-    deferred(r"[。！？；]+[」』）]*|[.!?;]+[\"'”’)]*\s"),
+    deferred(r"[。！？；]+[」』）]*|(?<![.!?;])[.!?;]++[\"'”’)]*+\s"),
     deferred(r"[、：]|，(?!\d)|[,:]\s|\s[-–—]\s|—"),
     deferred(r"\s"),
     PHRASE_END,
 ]
+_WINDOW = 4000
 _SPLITTABLE = str.maketrans({WORD: "x", ORNAMENT: " "})
 
 
@@ -74,13 +75,28 @@ def _sentence_starts(line: str, language: str) -> list[int]:
         first = _LEADING.match(line, first).end()  # type: ignore[union-attr]
         # A kept span can start a sentence, so it must read as a capital there.
         item = re.sub(f"(?<=[.!?] ){WORD}", "X", line[first:last]).translate(_SPLITTABLE)
-        starts.update(first + found["start_index"] for found in sentencex.get_sentence_boundaries(language, item)[1:])
+        starts.update(first + start for start in _boundaries(item, language))
     return sorted(
         start
         for start in starts
         if not _QUOTED_IN_SENTENCE.match(line, start)
         and not (language == "de" and _GERMAN_ORDINAL.search(line, max(0, start - 10), start))
     )
+
+
+def _boundaries(text: str, language: str) -> Iterator[int]:
+    """A window at a time, since sentencex can take the square of its input's length."""
+    first = 0
+    while first < len(text):
+        window = text[first : first + _WINDOW]
+        starts = [found["start_index"] for found in sentencex.get_sentence_boundaries(language, window)[1:]]
+        if first + _WINDOW >= len(text):
+            yield from (first + start for start in starts)
+            return
+        # The later ones may lie in a quotation that ends beyond the window.
+        starts = [start for start in starts if 0 < start <= _WINDOW // 2]
+        yield from (first + start for start in starts)
+        first += starts[-1] if starts and starts[-1] > _WINDOW // 8 else _WINDOW // 2
 
 
 def _list_items(line: str) -> list[int]:

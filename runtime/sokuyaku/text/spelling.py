@@ -5,11 +5,11 @@ import unicodedata
 from sokuyaku.text.patterns import deferred
 
 _WIDTHS_AND_LIGATURES = "｡-ﾟ０-９Ａ-Ｚａ-ｚﬀ-ﬆ\u00a0\u202f"
-_QUOTES, _INVISIBLE = "‘’“”„", "\u00ad\u200b\u2060"
+_QUOTES, _MINUS, _INVISIBLE = "‘’“”„", "\u2212", "\u00ad\u200b\u2060"
 # For the regex package. It takes one letter at a time, so that offsets stay exact.
-OTHER_SPELLING = rf"[ｦ-ﾝ][ﾞﾟ]|[ᄀ-ᇿ]{{2,3}}|\p{{L}}\p{{M}}++|[{_WIDTHS_AND_LIGATURES}{_QUOTES}{_INVISIBLE}]"
+OTHER_SPELLING = rf"[ｦ-ﾝ][ﾞﾟ]|[ᄀ-ᇿ]{{2,3}}|\p{{L}}\p{{M}}++|[{_WIDTHS_AND_LIGATURES}{_QUOTES}{_MINUS}{_INVISIBLE}]"
 _FOLDED = deferred(f"[{_WIDTHS_AND_LIGATURES}]+")
-_PLAIN = str.maketrans(_QUOTES, '\'\'"""', _INVISIBLE)
+_PLAIN = str.maketrans(_QUOTES + _MINUS, '\'\'"""-', _INVISIBLE)
 
 
 def plain_spelling(text: str) -> str:

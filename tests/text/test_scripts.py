@@ -1,0 +1,38 @@
+import re
+import sys
+
+import pytest
+import regex
+
+from sokuyaku import Glossary
+from sokuyaku.text import scripts
+from sokuyaku.text.detecting import detect_language
+
+EVERY = "".join(map(chr, range(sys.maxunicode + 1)))
+KANA = r"\p{scx=Hiragana}\p{scx=Katakana}"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "unicode"),
+    [
+        (scripts.letters_of("ja"), KANA + r"\p{scx=Han}"),
+        (scripts.letters_of("zh"), r"\p{scx=Han}"),
+        (scripts.letters_of("ko"), r"\p{Hangul}"),
+        (scripts.letters_of("ru"), r"\p{scx=Cyrillic}"),
+        (scripts.letters_of("de"), r"\p{Latin}"),
+        (re.compile(f"[{scripts.UNSPACED}]"), KANA + r"\p{scx=Han}\p{scx=Thai}\p{Lao}\p{scx=Myanmar}\p{Khmer}฿"),
+    ],
+    ids=["ja", "zh", "ko", "ru", "de", "unspaced"],
+)
+def test_the_ranges_hold_only_what_unicode_puts_in_those_scripts(pattern, unicode):
+    assert regex.sub(rf"[{unicode}\p{{Cn}}]+", "", "".join(pattern.findall(EVERY)))[:20] == ""
+
+
+def test_korean_is_not_japanese_and_has_spaces():
+    assert detect_language("안녕하세요", ["ja", "en"]) is None
+    assert detect_language("안녕하세요", ["ja", "ko"]) == "ko"
+    assert scripts.space_between("고양이를", "좋아합니다") == " "
+
+
+def test_a_korean_term_matches_before_its_particle():
+    assert list(Glossary({"고양이": "cat"}).find("고양이를 좋아합니다")) == [(0, 3, "cat")]
