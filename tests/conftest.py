@@ -70,6 +70,14 @@ def en_ja():
         yield translator
 
 
+@pytest.fixture(scope="session")
+def cats(ja_en):
+    """The built-in model's words for 私は猫が好きです。, which may change when it is trained again."""
+    text = ja_en.translate("私は猫が好きです。").text
+    assert re.fullmatch(r"I .* cats?\.", text)
+    return text
+
+
 @pytest.fixture
 def bundle(tmp_path):
     """A copy of the built-in bundle, to damage."""

@@ -8,6 +8,7 @@ import click
 
 from sokuyaku.bundle import Manifest, Precision, is_plain_name
 from sokuyaku.catalog import models_folder
+from sokuyaku.cli.streams import OutputFile
 
 _output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
 _install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
@@ -82,7 +83,7 @@ def export_command(run: Path, output: Path | None, install: str | None, precisio
 
 @click.command("export")
 @click.argument("path", metavar="VECTORS", type=click.Path(path_type=Path))
-@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="FILE.onnx")
+@click.option("-o", "--output", required=True, type=OutputFile(), metavar="FILE.onnx")
 def export_vectors_command(path: Path, output: Path) -> None:
     """Save as an ONNX graph that looks words up and finds their nearest neighbours."""
     from sokuyaku.vectors import Vectors

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from sokuyaku import Translator
-from sokuyaku.atomic import staged
+from sokuyaku.atomic import check_writable, staged
 from sokuyaku.bundle import (
     FORMAT_VERSION,
     MANIFEST_NAME,
@@ -72,6 +72,7 @@ def export_bundle(
 
 def check_destination(destination: Path) -> None:
     """Refuse to replace anything but an empty folder or a bundle with nothing else in it."""
+    check_writable(destination)
     if not destination.exists():
         return
     if destination.is_dir():

@@ -3,11 +3,11 @@
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from sokuyaku.bundle import MANIFEST_NAME, Profile, read_manifest
+from sokuyaku.bundle import MANIFEST_NAME, Profile, is_bundle, read_manifest
 from sokuyaku.errors import BundleError, LanguageError
 
 BUILTIN = Path(__file__).parent / "models" / "builtin"
@@ -38,17 +38,21 @@ class Catalog:
     profiles: dict[Path, Profile]
     source: str
     target: str
+    damaged: dict[Path, BundleError] = field(default_factory=dict)  # installed, but unreadable
 
     @classmethod
     def open(cls, model: str | os.PathLike[str] | None, source: str | None, target: str | None) -> Self:
         source, target = source and source.lower(), target and target.lower()
-        pair = isinstance(model, str) and not Path(model, MANIFEST_NAME).exists() and _PAIR.fullmatch(model.lower())
+        pair = _as_pair(model) if isinstance(model, str) else None
         if pair:
             if (source or pair[1], target or pair[2]) != pair.groups():
                 raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
             source, target = pair[1], pair[2]
-        profiles = find_profiles(None if pair else model)
-        return cls(profiles, *_direction(profiles.values(), source, target))
+        profiles, damaged = find_profiles(None if pair else model)
+        try:
+            return cls(profiles, *_direction(profiles.values(), source, target), damaged)
+        except LanguageError as cause:
+            raise _with_damaged(cause, damaged) from None
 
     def sources(self) -> list[str]:
         """The languages that lead to the target."""
@@ -57,11 +61,15 @@ class Catalog:
 
     def route(self, source: str) -> list[Hop]:
         """One model, or else two by way of English."""
-        if route := self._route(source):
+        route = self._route(source)
+        # Another model must not quietly stand in for the one that was installed for a pair.
+        for folder, cause in self.damaged.items():
+            if folder.name in (f"{source}-{self.target}", *(f"{hop.source}-{hop.target}" for hop in route)):
+                raise BundleError(*cause.args)
+        if route:
             return route
-        raise LanguageError(
-            f"No model translates {source} to {self.target}, even through English; `sokuyaku get` installs others."
-        )
+        lack = f"No model translates {source} to {self.target}, even through English; `sokuyaku get` installs others."
+        raise _with_damaged(LanguageError(lack), self.damaged)
 
     def _route(self, source: str) -> list[Hop]:
         if direct := self._hop(source, self.target):
@@ -88,20 +96,43 @@ def available() -> list[Path]:
     return [*installed(), BUILTIN]
 
 
-def find_profiles(model: str | os.PathLike[str] | None) -> dict[Path, Profile]:
-    """That model's, or else all the installed ones' and the built-in one's."""
-    folders = available() if model is None else [model_folder(model)]
-    return {folder: read_manifest(folder).profile for folder in folders}
+def find_profiles(model: str | os.PathLike[str] | None) -> tuple[dict[Path, Profile], dict[Path, BundleError]]:
+    """That model's, or else all the installed ones' and the built-in one's; and why any of those cannot be read."""
+    profiles, damaged = {}, {}
+    for folder in available() if model is None else [model_folder(model)]:
+        try:
+            profiles[folder] = read_manifest(folder).profile
+        except BundleError as cause:
+            if model is not None or folder == BUILTIN:
+                raise
+            damaged[folder] = cause
+    return profiles, damaged
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
     if model == "builtin":
         return BUILTIN
-    if (folder := Path(model).expanduser()).is_dir() or (folder := models_folder() / model).is_dir():
-        return folder.resolve()
+    # Not Path's methods, which raise for some bad names.
+    if os.path.isdir(folder := os.path.expanduser(model)) or os.path.isdir(folder := str(models_folder() / model)):  # noqa: PTH111, PTH112
+        return Path(folder).resolve()
     raise BundleError(
         f"There is no model {str(model)!r}; give a bundle's folder, an installed name, or a pair such as ja-en."
     )
+
+
+def _as_pair(model: str) -> re.Match[str] | None:
+    """A name such as my-mt is no pair if a model that translates other languages is installed under it."""
+    pair = _PAIR.fullmatch(model.lower())
+    if not pair or is_bundle(Path(model)):
+        return None
+    if is_bundle(folder := models_folder() / model):
+        profile = read_manifest(folder).profile
+        return pair if pair[1] in profile.sources and pair[2] in profile.targets else None
+    return pair
+
+
+def _with_damaged(error: LanguageError, damaged: dict[Path, BundleError]) -> LanguageError:
+    return LanguageError(" ".join(map(str, [error, *damaged.values()])))
 
 
 def _direction(profiles: Collection[Profile], source: str | None, target: str | None) -> tuple[str, str]:

@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import TypeVar
 
 from sokuyaku.engine.batching import FEW_SENTENCES
+from sokuyaku.errors import CancelledError
 from sokuyaku.options import Options
 from sokuyaku.results import Translation
 
@@ -43,6 +45,15 @@ class _Call:
     texts: Sequence[str]
     options: Options
     future: Future[list[Translation]] = field(default_factory=Future)
+
+    def ends_if_cancelled(self) -> bool:
+        """Its caller is told at once, while the batch goes on for the others."""
+        try:
+            self.options.stop_if_cancelled()
+        except CancelledError as error:
+            with suppress(InvalidStateError):  # told already
+                self.future.set_exception(error)
+        return self.future.done()
 
 
 class Merger:
@@ -119,15 +130,18 @@ class Merger:
         options = replace(calls[0].options, cores=cores)
         if len(calls) == 1:
             return _settle(calls[0].future, lambda: self._translate(calls[0].texts, options))
-        options = replace(options, cancelled=lambda: all(call.options.is_cancelled() for call in calls))
+        options = replace(options, cancelled=lambda: sum(call.ends_if_cancelled() for call in calls) == len(calls))
         try:
             results = iter(self._translate([text for call in calls for text in call.texts], options))
         except Exception:  # one caller's fault must reach that caller alone
             for call in calls:
-                self._together([call], cores)
+                if not call.ends_if_cancelled():
+                    self._together([call], cores)
         else:
             for call in calls:
-                call.future.set_result(list(islice(results, len(call.texts))))
+                own = list(islice(results, len(call.texts)))
+                if not call.ends_if_cancelled():
+                    call.future.set_result(own)
         return None
 
 

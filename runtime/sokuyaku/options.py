@@ -1,9 +1,11 @@
 """The options of a translation call, checked once."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Integral, Real
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from sokuyaku.errors import CancelledError, OptionError
 
@@ -21,6 +23,19 @@ def check_count(name: str, value: object, least: int, most: int) -> None:
         raise OptionError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
 
 
+def check_types(kinds: Any, described: str, **arguments: object) -> None:
+    """Each may also be None."""
+    for name, value in arguments.items():
+        if value is not None and not isinstance(value, kinds):
+            raise OptionError(f"{name} must be {described}, not {type(value).__name__}.")
+
+
+def checked_path(name: str, value: object) -> Path:
+    if not isinstance(value, str | os.PathLike) or "\0" in os.fsdecode(value):
+        raise OptionError(f"{name} must be a path, not {value!r}.")
+    return Path(os.fsdecode(value))
+
+
 @dataclass(frozen=True)
 class Options:
     beam: int | None = None  # None means the model's own
@@ -31,6 +46,7 @@ class Options:
     raw: bool = False
     cancelled: Callable[[], bool] | None = field(default=None, compare=False)
     on_draft: Callable[[str], object] | None = None
+    continuing: bool = False  # each text follows an earlier piece of a stream, and starts with the gap after it
     cores: int | None = None  # its share, while other batches are at work beside it
 
     def __post_init__(self) -> None:

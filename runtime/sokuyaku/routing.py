@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from sokuyaku.bundle import Bundle
@@ -33,6 +34,16 @@ class Router:
         self._candidates = [*catalog.sources(), catalog.target] if catalog.source == AUTO else []
         if not self._candidates:
             self.pipeline(catalog.source)
+
+    @property
+    def languages(self) -> list[str]:
+        """Those that a text may be in."""
+        return self._candidates or [self.source]
+
+    def folders(self) -> list[Path]:
+        """The bundles that a text may go through."""
+        sources = (code for code in self.languages if code != self.target)
+        return list(dict.fromkeys(hop.folder for code in sources for hop in self._catalog.route(code)))
 
     def language_of(self, text: str) -> str | None:
         return detect_language(text, self._candidates) if self._candidates else self._catalog.source
@@ -73,6 +84,7 @@ class Router:
         # The first sentence comes at once, and the later ones at the speed of batches.
         while group := list(islice(pieces, size)):
             yield from _translate(pipeline, group, options, lambda _: None)
+            options = replace(options, continuing=True)
             size = 1 if options.on_draft else min(2 * size, _MOST_STREAMED)
 
     def unknown_language(self, text: str) -> TranslationWarning:

@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
-from sokuyaku.bundle import MANIFEST_NAME, Manifest
+from sokuyaku.atomic import names_folder
+from sokuyaku.bundle import Manifest, is_bundle
 from sokuyaku.catalog import Catalog
 from sokuyaku.engine.batching import Progress
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.errors import InputError, OptionError, SokuyakuError
 from sokuyaku.merging import Merger
-from sokuyaku.options import DEVICES, MAX_THREADS, Options, check_count
+from sokuyaku.options import DEVICES, MAX_THREADS, Options, check_count, check_types, checked_path
 from sokuyaku.pipeline import Pipeline
 from sokuyaku.results import Document, FileReport, Translation
 from sokuyaku.routing import Router
@@ -61,13 +62,15 @@ class Translator:
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
+        check_types((str, os.PathLike), "a name or a path", model=model)
+        check_types(str, "a language code", source=source, target=target)
         if device not in DEVICES:
             raise OptionError(f"device must be one of {', '.join(DEVICES)}, not {device!r}.")
         self.threads = usable_cores() if threads is None else threads
         check_count("threads", self.threads, 1, MAX_THREADS)
         catalog = Catalog.open(model, source, target)
         self.source, self.target = catalog.source, catalog.target
-        if model and model != "builtin" and Path(model, MANIFEST_NAME).exists():
+        if model and model != "builtin" and is_bundle(Path(model)):
             model = Path(model).resolve()  # for a process with another working folder
         self._reference = partial(
             Translator, model, source=self.source, target=self.target, threads=threads, device=device
@@ -89,6 +92,7 @@ class Translator:
 
         `progress` gets counts that add up to the number of texts.
         """
+        check_types(Callable, "a function", progress=progress)
         (router, merger), checked, chosen = self._open(), _all_checked(texts), _options(options)
         return router.translate(checked, chosen, progress) if progress else merger.call(checked, chosen)
 
@@ -113,6 +117,7 @@ class Translator:
 
         `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
         """
+        check_types(Callable, "a function", on_draft=on_draft)
         return self._open().router.stream(_checked(text), replace(_options(options), on_draft=on_draft))
 
     def translate_document(
@@ -121,7 +126,9 @@ class Translator:
         """Translate a document in memory. `name`, such as "page.html", gives its format."""
         from sokuyaku.documents.filling import translate_content  # with the parsers, which plain text does not need
 
-        return translate_content(self._open().router, content, Path(name), _options(options), encoding, _unreported)
+        return translate_content(
+            self._open().router, content, checked_path("name", name), _options(options), encoding, _unreported
+        )
 
     def translate_file(
         self,
@@ -137,13 +144,15 @@ class Translator:
         """Translate a document, or every document in a folder, and report on each.
 
         A single document that cannot be translated raises an error; in a folder, its report says why and the
-        others go on, and a file whose output is newer is skipped unless `force`. `progress` gets the passages done and
-        those found so far, for the file at hand. `on_report` gets each report as its file ends.
+        others go on, and a file is skipped if its content and the settings are as they were. An output that sokuyaku
+        did not write, or that has changed since, is never replaced. `force` turns both rules off. `progress` gets the
+        passages done and those found so far, for the file at hand. `on_report` gets each report as its file ends.
         """
         from sokuyaku.documents.batch import Batch
 
+        check_types(Callable, "a function", progress=progress, on_report=on_report)
         batch, reports = Batch(self._open().router, _options(options), encoding, force, progress or _unreported), []
-        for report in batch.run(Path(source), Path(output)):
+        for report in batch.run(checked_path("source", source), checked_path("output", output), names_folder(output)):
             (on_report or _unreported)(report)
             reports.append(report)
         return reports
@@ -160,6 +169,11 @@ class Translator:
     def detect(self, text: str) -> str | None:
         """The language that `text` would be translated from, or None if it is unknown."""
         return self._open().router.language_of(_checked(text))
+
+    @property
+    def languages(self) -> list[str]:
+        """Those that a text may be in: the source or, with "auto", each that `detect` can give."""
+        return list(self._open().router.languages)
 
     @property
     def pipeline(self) -> Pipeline:
@@ -218,6 +232,8 @@ def _options(given: Mapping[str, Any]) -> Options:
         raise OptionError(f"There is no option {min(unknown)!r}; there are {', '.join(TextOptions.__annotations__)}.")
     options = dict(given)
     terms, cancel = options.pop("glossary", None), options.pop("cancel", None)
+    if cancel is not None and not callable(getattr(cancel, "is_set", None)):
+        raise OptionError(f"cancel must be a threading.Event, not {type(cancel).__name__}.")
     glossary = terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
     return Options(**options, glossary=glossary, cancelled=cancel and cancel.is_set)
 
@@ -228,7 +244,11 @@ _DEFAULTS = Options()
 def _all_checked(texts: Iterable[str]) -> list[str]:
     if isinstance(texts, str):
         raise OptionError("translate_batch takes a list of texts; for one text, call translate.")
-    return list(map(_checked, texts))
+    try:
+        remaining = iter(texts)
+    except TypeError as cause:
+        raise OptionError(f"translate_batch takes a list of texts, not {type(texts).__name__}.") from cause
+    return list(map(_checked, remaining))
 
 
 def _checked(text: object) -> str:

@@ -1,6 +1,7 @@
 """No input crashes or hangs a parser, and what an identity translator gives back is the input."""
 
-import contextlib
+import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -29,6 +30,7 @@ COMMON = [
 TAGS = ["<b>", "</b>", "<a href='", "</a>", "<br>", "<!--", "-->", "<", ">", "&amp;", "&#10;", "<code>", "</code>", "'"]
 MESSAGE = ["{n, plural,", "other {", "{", "}", "#", "''", "%s", "%", *TAGS]
 TIMES = "00:00:01,000 --> 00:00:02,000\n"
+MAY_BE_MALFORMED = "a.srt", "a.vtt", "a.json", "a.po"
 PARTS = {
     "a.txt": ("{}", ["- ", ",", "の"]),
     "a.srt": ("1\n" + TIMES + "{}", [TIMES, "{\\an8}", "- ", *TAGS]),
@@ -43,14 +45,36 @@ PARTS = {
 }
 
 
+def is_json(text):
+    try:
+        json.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
 @pytest.mark.parametrize("name", PARTS)
-@settings(max_examples=300)
-@given(st.data())
-def test_any_text(name, data):
+def test_any_text(name):
     frame, parts = PARTS[name]
-    common = COMMON[:4] if name in ("a.json", "a.po") else COMMON
-    text = frame.format("".join(data.draw(st.lists(st.sampled_from(common + parts), max_size=30))))
-    with contextlib.suppress(SokuyakuError):
-        assert run(text, name, identity) == text
-        run(text, name, shout)
-        run(text, name, hostile)
+    common, accepted = COMMON[:4] if name in ("a.json", "a.po") else COMMON, []
+
+    @settings(max_examples=300)
+    @given(st.lists(st.sampled_from(common + parts), max_size=30).map("".join))
+    def check(content):
+        text, refusal = frame.format(content), ""
+        try:
+            unchanged = run(text, name, identity)
+        except SokuyakuError as error:
+            refusal = str(error)
+        accepted.append(not refusal)
+        assert name != "a.json" or accepted[-1] == is_json(text)
+        if refusal:
+            assert name in MAY_BE_MALFORMED
+            assert re.search(r"[Ll]ine \d", refusal)
+        else:
+            assert unchanged == text
+            for translate in shout, hostile:  # and what they give is still of the format
+                run(run(text, name, translate), name, identity)
+
+    check()
+    assert sum(accepted) >= 100

@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from fake_translators import MARKUP, hostile, identity, run, shout, table
 from sokuyaku import SokuyakuError
+from sokuyaku.documents import markdown_parser
 from sokuyaku.text.passages import Marked
 
 COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -191,3 +192,26 @@ def test_a_br_parts_the_lines_of_an_address_but_not_a_sentence():
     assert run.sources == ["Tom Smith Boston", "It is on the second floor."]
     assert run(page, "a.html", table(**{"Smith Boston": "joined", "the second": "the seconD"})).count("seconD") == 1
     assert "joined" not in run(page, "a.html", table(**{"Smith Boston": "joined"}))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "$$\nx = y + z\n$$\n\n{0}",
+        "{0}\n$$\na\n=\nb\n\n- c\n$$ (one)\n{0}",
+        "- {0}\n\n  $$x_a * y_b\n  + z$$\n- {0}",
+        "> $$\n> x\n> $$\n> {0}",
+        "\\[\nx = y\n\\]\n\\begin{{align*}}\nx &= y\n\\end{{align*}}\n{0}",
+        "{0} $a*b*c$ {0} $$\\{{x\\}}\ny$$ {0}",
+        "$$x$$ {0} $5 {0} $6 {0}",
+    ],
+)
+def test_mathematics_is_untouched(frame):
+    assert run(frame.format("Word"), "a.md", shout) == frame.format("WORD")
+
+
+def test_unclosed_comments_in_markdown_ask_only_the_rules_for_their_mark(monkeypatch):
+    calls, record = [], markdown_parser._recording
+    monkeypatch.setattr(markdown_parser, "_recording", lambda name, *rest: calls.append(name) or record(name, *rest))
+    assert run(text := "Word " + "<!--" * 1000, "a.md", identity) == text
+    assert 1000 <= len(calls) <= 3 * 1000

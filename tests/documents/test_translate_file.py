@@ -1,7 +1,6 @@
 """Whole documents and folders, with the built-in model and with bad ones."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -111,13 +110,14 @@ def test_a_folder_goes_on_past_a_bad_file_and_a_rerun_skips_what_is_finished(cli
     assert (result.exit_code, result.stdout) == (1, "")
     for said in "a.txt:3: [other-language]", "bad.json: failed. Line 2", "logo.png: unsupported", "n.TXT: nothing to":
         assert said in result.stderr
-    assert sorted(path.name for path in (folder / "ja").rglob("*.*")) == ["a.txt", "n.TXT"]
+    assert sorted(path.name for path in (folder / "ja").rglob("*.[tT][xX][tT]")) == ["a.txt", "n.TXT"]
+    assert sorted(path.name for path in (folder / "ja").iterdir()) == [".sokuyaku", "a.txt", "sub"]
 
     def statuses(**options):
         return [report.status for report in en_ja.translate_file(folder, folder / "ja", **options)]
 
     assert statuses() == ["skipped", "failed", "unsupported", "skipped"]
-    os.utime(folder / "ja/a.txt", (0, 0))
+    (folder / "ja/a.txt").unlink()
     assert statuses()[0] == statuses(force=True)[0] == "translated"
 
 

@@ -90,7 +90,7 @@ def test_pickled_weights_without_torch_say_what_to_install(marian, tiny, tmp_pat
     assert "pip install" in line
 
 
-def test_a_pickle_cannot_run_code(marian, refused_import):
+def test_a_pickle_that_calls_a_function_is_refused(marian, refused_import):
     class Touches:
         def __reduce__(self):
             return open, (str(marian / "touched"), "w")
@@ -98,6 +98,12 @@ def test_a_pickle_cannot_run_code(marian, refused_import):
     pickle_weights(marian, {"weight": Touches()})
     assert "not safe" in refused_import(marian)
     assert not (marian / "touched").exists()
+
+
+def test_a_torch_with_a_known_hole_does_not_unpickle(marian, tiny, refused_import, monkeypatch):
+    pickle_weights(marian, tiny("marian").model.state_dict())
+    monkeypatch.setattr(torch, "__version__", torch.torch_version.TorchVersion("2.9.1"))
+    assert "2.10 or newer" in refused_import(marian)
 
 
 def test_tied_copies_that_differ_are_caught(marian, refused_import):

@@ -10,20 +10,21 @@ JA_EN = "translate", "--from", "ja", "--to", "en"
 COMMAND = [sys.executable, "-m", "sokuyaku"]
 
 
-def test_each_argument_gives_a_line(cli):
-    assert cli(*JA_EN, "私は猫が好きです。", "", "私は猫が好きです。").stdout == "I like cats.\n\nI like cats.\n"
+def test_each_argument_gives_a_line(cli, cats):
+    assert cli(*JA_EN, "私は猫が好きです。", "", "私は猫が好きです。").stdout == f"{cats}\n\n{cats}\n"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp932"])
-def test_each_line_in_gives_a_line_out(cli, encoding):
+def test_each_line_in_gives_a_line_out(cli, encoding, cats):
     result = cli(*JA_EN, stdin="私は猫が好きです。\r\n\r\n42\r\n私は猫が好きです。".encode(encoding))
-    assert (result.stdout, result.stderr) == ("I like cats.\n\n42\nI like cats.\n", "")
+    assert (result.stdout, result.stderr) == (f"{cats}\n\n42\n{cats}\n", "")
 
 
-def test_json_has_scores_segments_and_alternatives(cli):
+def test_json_has_scores_segments_and_alternatives(cli, ja_en, cats):
+    tokens = len(ja_en.pipeline.tokenizer.locate(cats, True)[0]) + 1
     result = json.loads(cli(*JA_EN, "私は猫が好きです。", "--alternatives", 2).stdout)
     assert result["segments"] == [
-        {"source": "私は猫が好きです。", "text": "I like cats.", "score": result["score"], "tokens": 6}
+        {"source": "私は猫が好きです。", "text": cats, "score": result["score"], "tokens": tokens}
     ]
     assert len(result["alternatives"]) == 2
 

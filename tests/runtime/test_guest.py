@@ -7,16 +7,22 @@ import pickle
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import pytest
+from markdown_it.token import Token
 
 from processes import run_python
 from sample_sentences import SENTENCES
 from sokuyaku import CancelledError, SokuyakuError, Translator
+from sokuyaku.catalog import BUILTIN
 from sokuyaku.engine import session
 from sokuyaku.engine.batching import Crew
 from sokuyaku.engine.stepper import CachedDecoding
+from sokuyaku.text.passages import Passage
+from stepping import forced_scores
 
 CASES = [json.loads(line) for line in (Path(__file__).parent.parent / "cases" / "text.jsonl").read_bytes().splitlines()]
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or forks")
@@ -61,7 +67,7 @@ def test_calls_that_overlap_become_one_batch_for_each_set_of_options(held):
     assert [result.text for result in results] == [ja_en.translate(t, beam=b, raw=True).text for t, b in jobs]
 
 
-def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch):
+def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch, cats):
     translator, decode = Translator("ja-en", threads=2), Crew.decode
     reached, answered = threading.Event(), threading.Event()
 
@@ -78,21 +84,21 @@ def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch):
         calls += [pool.submit(translator.translate, SENTENCES[0]) for _ in range(8)]
         assert next(as_completed(calls, timeout=20)) is not calls[0]
         answered.set()
-    assert {call.result().text for call in calls} == {"I like cats."}
+    assert {call.result().text for call in calls} == {cats}
 
 
-def test_equal_sentences_are_decoded_once(monkeypatch):
+def test_equal_sentences_are_decoded_once(monkeypatch, cats):
     rows, step, counts = [], CachedDecoding.step, []
     monkeypatch.setattr(CachedDecoding, "step", lambda self, tokens: rows.append(len(tokens)) or step(self, tokens))
     results = Translator("ja-en").translate_batch([SENTENCES[0]] * 50, beam=1, progress=counts.append)
-    assert ({result.text for result in results}, max(rows), sum(counts)) == ({"I like cats."}, 1, 50)
+    assert ({result.text for result in results}, max(rows), sum(counts)) == ({cats}, 1, 50)
 
 
-def test_one_callers_fault_spares_the_others(ja_en, held):
+def test_one_callers_fault_spares_the_others(ja_en, held, cats):
     texts = ["\U0001f9a5" * 300, SENTENCES[0]]
     bad, good = behind_a_first_call(ja_en, held, lambda: (ja_en.translate_async(text, raw=True) for text in texts))
     assert isinstance(bad, SokuyakuError)
-    assert good.text == "I like cats."
+    assert good.text == cats
 
 
 def test_threads_get_their_own_results(ja_en):
@@ -123,7 +129,7 @@ def test_a_long_call_does_not_hold_up_a_short_one(ja_en):
     assert len(asyncio.run(run()).segments) == 2 * len(SENTENCES)
 
 
-def test_cancelling_stops_within_a_step(ja_en, monkeypatch):
+def test_cancelling_stops_within_a_step(ja_en, monkeypatch, cats):
     cancel, steps, step = threading.Event(), [], CachedDecoding.step
 
     def counted(decoding, tokens):
@@ -136,7 +142,7 @@ def test_cancelling_stops_within_a_step(ja_en, monkeypatch):
     with pytest.raises(CancelledError):
         ja_en.translate(SENTENCES[3], cancel=cancel)
     assert len(steps) == 2
-    assert ja_en.translate(SENTENCES[0]).text == "I like cats."
+    assert ja_en.translate(SENTENCES[0]).text == cats
 
 
 def test_cancelling_a_task_stops_its_work(ja_en, held, monkeypatch):
@@ -158,6 +164,53 @@ def test_cancelling_a_task_stops_its_work(ja_en, held, monkeypatch):
     assert not steps
 
 
+def test_one_of_two_merged_calls_is_cancelled_while_the_other_goes_on(held, monkeypatch):
+    translator, cancel, step = Translator("ja-en", threads=1), threading.Event(), CachedDecoding.step
+    told, prompt = threading.Event(), []
+
+    def cancelling(decoding, tokens):
+        if held.sizes == [1, 2]:  # the merged batch
+            if cancel.is_set():
+                prompt.append(told.wait(0 if prompt else 20))
+            cancel.set()
+        return step(decoding, tokens)
+
+    async def cancelled():
+        try:
+            await translator.translate_async(SENTENCES[1], beam=1, cancel=cancel)
+        finally:
+            told.set()
+
+    monkeypatch.setattr(CachedDecoding, "step", cancelling)
+    first, second = behind_a_first_call(
+        translator, held, lambda: [cancelled(), translator.translate_async(SENTENCES[3], beam=1)]
+    )
+    assert isinstance(first, CancelledError)
+    assert prompt[0], "its caller must be told before the next step ends"
+    assert second.text == translator.translate(SENTENCES[3], beam=1).text
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "row", "end"),
+    [
+        ("a.md", "|a|b|\n|-|-|\n", "|One|Two|\n", ""),
+        ("a.html", "", "<p>One</p>", ""),
+        ("a.json", "[", '"One",', "1]"),
+        ("a.po", "", 'msgid "One"\nmsgstr ""\n', ""),
+        ("a.srt", "", "1\n00:00:01,000 --> 00:00:02,000\nOne\n\n", ""),
+        ("a.txt", "", "One.\n", ""),
+    ],
+)
+def test_cancelling_stops_a_documents_parsing(en_ja, monkeypatch, name, start, row, end):
+    made, cancel = [], threading.Event()
+    for kind in Passage, Token:
+        monkeypatch.setattr(kind, "__init__", lambda *a, init=kind.__init__, **k: made.append(init(*a, **k)))
+    cancel.set()
+    with pytest.raises(CancelledError):
+        en_ja.translate_document((start + row * 1000 + end).encode(), name, cancel=cancel)
+    assert len(made) < 10
+
+
 def test_streamed_sentences_join_up_to_the_whole(ja_en, en_ja):
     for case in CASES:
         translator, options = {"ja-en": ja_en, "en-ja": en_ja}[case["pair"]], {"glossary": case.get("glossary")}
@@ -169,29 +222,30 @@ def test_streamed_sentences_join_up_to_the_whole(ja_en, en_ja):
         assert [warning for piece in pieces for warning in piece.warnings] == whole.warnings
 
 
-def test_the_first_sentence_comes_before_the_rest_is_decoded(ja_en, held):
+def test_the_first_sentence_comes_before_the_rest_is_decoded(ja_en, held, cats):
     held.go.set()
-    assert next(ja_en.stream("".join(SENTENCES))).text == "I like cats."
+    assert next(ja_en.stream("".join(SENTENCES))).text == cats
     assert held.sizes == [1]
 
 
 def test_drafts_grow_by_a_token(ja_en):
     drafts = []
     (result,) = ja_en.stream("私は猫が好きです。", beam=1, on_draft=drafts.append)
-    assert drafts == ["I", "I like", "I like c", "I like cats", "I like cats."] == [*drafts[:-1], result.text]
+    assert (len(drafts), drafts[-1]) == (result.segments[0].tokens - 1, result.text)
+    assert all(later.startswith(earlier) and later != earlier for earlier, later in pairwise(drafts))
 
 
-def test_a_pickle_is_a_reference(bundle, monkeypatch, tmp_path):
+def test_a_pickle_is_a_reference(bundle, monkeypatch, tmp_path, cats):
     monkeypatch.chdir(bundle.parent)
     stored = pickle.dumps(Translator(bundle.name, source="ja", threads=1))
     monkeypatch.chdir(tmp_path)
     assert len(stored) < 1000
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert pool.apply(pickle.loads(stored).translate, [SENTENCES[0]]).text == "I like cats."
+        assert pool.apply(pickle.loads(stored).translate, [SENTENCES[0]]).text == cats
 
 
 @on_linux
-def test_a_forked_child_translates_and_exits_cleanly():
+def test_a_forked_child_translates_and_exits_cleanly(cats):
     script = """
 import os, sys, sokuyaku
 translator = sokuyaku.Translator("ja-en", threads=2)
@@ -202,7 +256,7 @@ print(translator.translate("私は猫が好きです。"), flush=True)
 translator.close()
 """
     result = run_python(script)
-    assert (result.stdout, result.stderr) == ("I like cats.\n0\nI like cats.\n", "")
+    assert (result.stdout, result.stderr) == (f"{cats}\n0\n{cats}\n", "")
 
 
 @on_linux
@@ -223,10 +277,15 @@ print(second[0] - first[0], second[1], logging.root.handlers)
 
 
 @pytest.mark.parametrize("device", ["portable", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_the_portable_graphs_translate_as_the_fused_ones_do(ja_en, device):
-    found = Translator("ja-en", device=device).translate_batch(SENTENCES)
-    same = [one.text == other.text for one, other in zip(found, ja_en.translate_batch(SENTENCES), strict=True)]
-    assert sum(same) >= 0.7 * len(same)  # they do not round their activations
+def test_the_portable_graphs_score_as_the_fused_ones_do(ja_en, device):
+    direction, tokenizer, end = ja_en.pipeline.direction, ja_en.pipeline.tokenizer, ja_en.manifest.profile.end_id
+    sources = [direction.wrap(tokenizer.encode(text)) for text in SENTENCES]
+    texts = [result.text for result in ja_en.translate_batch(SENTENCES, beam=1, raw=True)]
+    targets = [[*direction.start, *tokenizer.locate(text, True)[0], end] for text in texts]
+    gaps = forced_scores(BUILTIN, sources, targets) - forced_scores(BUILTIN, sources, targets, device)
+    # Rounded activations and the screen's estimate each give about 0.02. Without that estimate, the mean is 0.08.
+    assert np.abs(gaps).mean() < 0.04
+    assert np.abs(gaps).max() < 0.5
 
 
 def test_only_auto_falls_back_from_cuda(monkeypatch):

@@ -44,10 +44,10 @@ def test_languages_of_one_script_are_told_apart():
     assert [detect_language(text, ["en", "de", "fr", "ja"]) for text in texts] == ["de", "en", "fr"]
 
 
-def test_auto_translates_each_text_from_its_own_language(cli):
+def test_auto_translates_each_text_from_its_own_language(cli, cats):
     results = Translator(source="auto", target="en").translate_batch(["私は猫が好きです。", "Hi.", "Привет", "42"])
     assert [(result.text, result.route, [w.code for w in result.warnings]) for result in results] == [
-        ("I like cats.", ("ja", "en"), []),
+        (cats, ("ja", "en"), []),
         ("Hi.", ("en",), []),
         ("Привет", (), ["unknown-language"]),
         ("42", (), []),
@@ -72,3 +72,23 @@ def test_an_installed_model_is_found_by_name_and_builtin_stays_alone():
     assert Translator("mine").target == "de"
     with pytest.raises(SokuyakuError, match="not to 'de'"):
         Translator("builtin", source="ja", target="de")
+
+
+def test_a_damaged_bundle_stops_only_what_needs_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path))
+    (tmp_path / "de-en").mkdir()
+    (tmp_path / "de-en/manifest.json").write_text("{")
+    assert Translator("ja-en").translate("猫です。").route == ("ja", "en")
+    assert Translator(source="auto", target="en").translate("猫です。").route == ("ja", "en")
+    for pair in "de-en", "de-ja":
+        with pytest.raises(SokuyakuError, match=r"de-en.manifest.json is damaged"):
+            Translator(pair)
+    (tmp_path / "de-en").rename(tmp_path / "ja-en")
+    with pytest.raises(SokuyakuError, match=r"ja-en.manifest.json is damaged"):
+        Translator(source="ja", target="en")
+
+
+@pytest.mark.usefixtures("english_to_german")
+def test_an_installed_name_that_looks_like_a_pair(tmp_path):
+    (tmp_path / "mine").rename(tmp_path / "my-mt")
+    assert Translator("my-mt").target == "de"

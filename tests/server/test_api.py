@@ -18,24 +18,24 @@ CLIENTS = Path(__file__).parent / "clients"
 
 
 @pytest.mark.parametrize("way", ["json", "data", "params"])
-def test_parameters_come_as_json_a_form_or_a_query(server, way):
+def test_parameters_come_as_json_a_form_or_a_query(server, way, cats):
     reply = server.post("/translate", **{way: {"q": CAT, "source": "JA", "target": "en", "other": "1"}})
-    assert reply.json() == {"translatedText": "I like cats.", "warnings": []}
+    assert reply.json() == {"translatedText": cats, "warnings": []}
 
 
-def test_lists_detection_and_alternatives(server):
+def test_lists_detection_and_alternatives(server, cats):
     reply = server.post(
         "/translate", json={"q": [CAT, "Hello.", ""], "source": "auto", "target": "en", "alternatives": 2}
     ).json()
-    assert reply["translatedText"] == ["I like cats.", "Hello.", ""]
+    assert reply["translatedText"] == [cats, "Hello.", ""]
     assert [found["language"] for found in reply["detectedLanguage"]] == ["ja", "en", "en"]
     assert list(map(len, reply["alternatives"])) == [2, 0, 0]
     assert server.post("/detect", data={"q": "12345"}).json() == [{"confidence": 0.0, "language": "en"}]
 
 
-def test_html_keeps_its_tags_and_its_escapes(server):
+def test_html_keeps_its_tags_and_its_escapes(server, cats):
     reply = server.post("/translate", json={"q": f"<p>{CAT}</p><p>&lt;b&gt;</p>", "format": "html", **JA_EN})
-    assert reply.json()["translatedText"] == "<p>I like cats.</p><p>&lt;b&gt;</p>"
+    assert reply.json()["translatedText"] == f"<p>{cats}</p><p>&lt;b&gt;</p>"
 
 
 def test_a_glossary_and_warnings_are_extra_fields(server):
@@ -50,10 +50,10 @@ def test_languages_settings_and_health(server):
     assert server.get("/health").json() == {"status": "ok"}
 
 
-def test_a_file_is_translated_and_fetched(server):
+def test_a_file_is_translated_and_fetched(server, cats):
     upload = {"file": ("..\\字幕.txt", f"{CAT}\r\n".encode("cp932"))}
     fetched = server.get(server.post("/translate_file", data=JA_EN, files=upload).json()["translatedFileUrl"])
-    assert fetched.content == b"I like cats.\r\n"
+    assert fetched.content == f"{cats}\r\n".encode()
     assert fetched.headers["content-disposition"] == "attachment; filename*=UTF-8''%E5%AD%97%E5%B9%95.en.txt"
     assert server.get("/download_file/other").status_code == 404
 
@@ -87,24 +87,24 @@ def test_concurrent_requests_are_not_crossed(server, ja_en):
     assert list(found) == [result.text for result in ja_en.translate_batch(texts)]
 
 
-def test_the_published_python_clients(server):
+def test_the_published_python_clients(server, cats):
     api = LibreTranslateAPI(server.url)
-    assert (api.translate(CAT, "ja", "en"), api.detect(CAT)[0]["language"]) == ("I like cats.", "ja")
+    assert (api.translate(CAT, "ja", "en"), api.detect(CAT)[0]["language"]) == (cats, "ja")
     assert [language["code"] for language in api.languages()] == ["en", "ja"]
-    assert LibreTranslator("ja", "en", api_key="any", custom_url=server.url).translate(CAT) == "I like cats."
+    assert LibreTranslator("ja", "en", api_key="any", custom_url=server.url).translate(CAT) == cats
 
 
 @pytest.mark.skipif(not (CLIENTS / "node_modules").exists(), reason="needs npm install in tests/server/clients")
-def test_the_published_npm_client(server):
+def test_the_published_npm_client(server, cats):
     result = subprocess.run(
         ["node", CLIENTS / "client.mjs", f"{server.url}translate", CAT], capture_output=True, text=True
     )
-    assert result.stdout == "I like cats.\n", result.stderr
+    assert result.stdout == f"{cats}\n", result.stderr
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_docs_example(server):
+def test_the_docs_example(server, cats):
     page = (Path(__file__).parents[2] / "docs" / "server.md").read_text("utf-8")
     command = re.search(r"^\$ (curl .*)", page, re.MULTILINE)[1].replace("http://127.0.0.1:5000/", server.url)
     assert server.url in command
-    assert json.loads(subprocess.check_output(command.split()))["translatedText"] == "I like cats."
+    assert json.loads(subprocess.check_output(command.split()))["translatedText"] == cats

@@ -53,7 +53,7 @@ def test_a_key_an_allowed_site_and_the_size_limit(serving):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
-def test_a_full_queue_a_client_that_leaves_and_draining(serving):
+def test_a_full_queue_a_client_that_leaves_and_draining(serving, cats):
     with serving("--max-requests", "1") as server:
         with long_request(server, 2000):  # minutes of work
             assert server.post("/translate", json=ASKED).status_code == 429
@@ -62,7 +62,7 @@ def test_a_full_queue_a_client_that_leaves_and_draining(serving):
         assert 200 in statuses
         with long_request(server, 3) as connection:
             server.process.send_signal(signal.SIGTERM)
-            assert connection.makefile("rb").read().count(b"I like cats.") >= 3
+            assert connection.makefile("rb").read().count(cats.encode()) >= 3
         # It could not exit while the first request's thread was still at work.
         assert server.process.communicate(timeout=20)[0] == ""
 

@@ -80,3 +80,44 @@ def test_a_term_wins_over_a_protected_name_but_not_within_an_address(fake_model,
     fake_model(lambda text, beam: "X1はX2にある")
     result = en_ja.translate("Node.js is at https://a.example/Node.js", glossary={"Node.js": "ノード"})
     assert result.text == "ノードはhttps://a.example/Node.jsにある"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "German,English\nKatze,cat",
+        "de-DE,en-US\nKatze,cat",
+        "Deutsch;Englisch\nKatze;cat",
+        "id,deu,English (US)\n7,Katze,cat",
+        "cat=Katze",
+        "cat = Katze",
+        "cat，Katze",
+    ],
+)
+def test_other_headers_and_separators(tmp_path, content):
+    (path := tmp_path / "terms.txt").write_text(content, encoding="utf-8")
+    assert Glossary.read(path, "en", "de") == Glossary({"cat": "Katze"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.po", 'msgid "cat"\nmsgstr "猫"\n', "TSV or CSV"),
+        ("a.txt", '#, fuzzy\nmsgid "cat"\nmsgstr "猫"\n', "Line 2 .* no separator"),
+        ("a.txt", "cat 猫\ndog 犬\n", "no separator"),
+        ("a.txt", "cat => neko\n", "no separator"),
+        ("a.txt", "cat: neko\n", "no separator"),
+        ("a.csv", "猫,cat\n犬,dog\n", "swap its columns"),
+        ("a.csv", "German,English\nKatze,cat\n", "names de and en"),
+    ],
+)
+def test_a_glossary_that_would_match_nothing_is_refused(tmp_path, name, content, cause):
+    (path := tmp_path / name).write_text(content, encoding="utf-8")
+    with pytest.raises(SokuyakuError, match=cause):
+        Glossary.read(path, "en", "ja")
+
+
+def test_a_list_of_names_to_keep_is_read(tmp_path):
+    names = ["English Breakfast", "AT&T", "Dolce & Gabbana", "C++", "E=mc2", "Tシャツ"]
+    (path := tmp_path / "terms.txt").write_text("\n".join(names), encoding="utf-8")
+    assert Glossary.read(path, "en", "ja") == Glossary(dict.fromkeys(names))

@@ -1,11 +1,14 @@
 """What is done about each fault of a model."""
 
+import re
+
 import pytest
 
 
 def outcome(translator, text, **options):
+    """Without `unsure`, which a made-up score would raise or not as the shipped model happens to be calibrated."""
     result = translator.translate(text, **options)
-    return result.text, [warning.code for warning in result.warnings]
+    return result.text, [warning.code for warning in result.warnings if warning.code != "unsure"]
 
 
 @pytest.mark.parametrize("failure", [None, "", "no no no no no no", "...", "it is %s"])
@@ -100,7 +103,7 @@ def test_a_word_that_stays_miscopied_gets_a_warning(fake_model, ja_en):
 def test_a_word_may_be_translated_or_shortened(fake_model, request, pair, source, translation):
     calls = fake_model(lambda text, beam: translation)
     text, codes = outcome(request.getfixturevalue(pair), source)
-    assert (text, set(codes) - {"unsure"}, len(calls)) == (translation, set(), 1)
+    assert (text, codes, len(calls)) == (translation, [], 1)
 
 
 @pytest.mark.parametrize(("source", "copy"), [("n/a", "/a"), ("Wi-Fi", "i-Fi"), ("pH", "PH"), ("[PATH]", "〔PATH〕")])
@@ -114,6 +117,51 @@ def test_a_changed_number_is_retried_under_a_stand_in(fake_model, ja_en):
     assert outcome(ja_en, "部屋は５０８です。") == ("Room 508.", [])
 
 
+def test_a_lost_sign_is_retried_with_its_number(fake_model, ja_en):
+    fake_model(lambda text, beam: "It is X1 degrees." if "X1" in text else "It is 3 degrees.")
+    for sign in "-", "\u2212":
+        assert outcome(ja_en, f"気温は{sign}3℃です。") == ("It is -3 degrees.", [])
+    assert outcome(ja_en, "気温はマイナス3度です。") == ("It is 3 degrees.", ["number"])
+
+
+@pytest.mark.parametrize(
+    ("source", "first", "retried", "codes"),
+    [
+        ("明治5年にできた。", "It came in 1872.", "It came in X1.", []),
+        ("3割引きです。", "It is 30% off.", "It is a X1 discount.", []),
+        ("慶長5年にできた。", "It came in 1600.", "It came in X1.", ["number"]),
+        ("壁は30尺です。", "The wall is 9 metres.", "The wall is X1 metres.", ["number"]),
+    ],
+)
+def test_a_retry_never_undoes_a_conversion(fake_model, ja_en, source, first, retried, codes):
+    fake_model(lambda text, beam: retried if "X1" in text else first)
+    assert outcome(ja_en, source) == (first, codes)
+
+
+@pytest.mark.parametrize(
+    ("source", "right"),
+    [
+        ("気温は-3℃です。", "-3|minus|below"),
+        ("It was -5 degrees this morning.", "[-−－][5５]|マイナス|氷点下|零下"),
+        ("明治5年に鉄道ができた。", "1872|Meiji"),
+        ("3割引きです。", "30|[Tt]hirty"),
+    ],
+)
+def test_the_built_in_models_quantities_are_right_or_warned_of(ja_en, en_ja, source, right):
+    text, codes = outcome(en_ja if source.isascii() else ja_en, source)
+    assert re.search(right, text) or "number" in codes
+
+
+def test_an_untranslated_sentence_is_spaced_alike_when_streamed(fake_model, ja_en, en_ja):
+    fake_model(lambda text, beam: None if text in ("Two.", "二。") else "訳。" if text.isascii() else "Done.")
+    for translator, source, expected in (
+        (en_ja, "One. Two. Three.", "訳。 Two.訳。"),
+        (ja_en, "一。二。三。", "Done. 二。 Done."),
+    ):
+        assert translator.translate(source).text == expected
+        assert "".join(piece.text for piece in translator.stream(source)) == expected
+
+
 def test_a_number_that_stays_wrong_is_a_warning(fake_model, ja_en):
     fake_model(lambda text, beam: "X1 yen." if "X1" in text else "3 yen.")
     assert outcome(ja_en, "3万円です。") == ("3 yen.", ["number"])
@@ -123,7 +171,7 @@ def test_a_translation_far_too_short_is_a_warning(fake_model, en_ja):
     fake_model(lambda text, beam: "はい")
     assert outcome(en_ja, "When it rains we stay at home and read the books that we bought.") == (
         "はい",
-        ["incomplete", "unsure"],
+        ["incomplete"],
     )
 
 

@@ -1,3 +1,5 @@
+import re
+
 import html5lib
 import numpy as np
 import pytest
@@ -29,9 +31,9 @@ def test_the_built_in_model_tags_the_right_japanese_word(en_ja, source, expected
     assert expected in en_ja.translate(source).text
 
 
-def test_tags_do_not_change_the_translation(ja_en):
+def test_tags_do_not_change_the_translation(ja_en, cats):
     tagged = ja_en.translate("私は<b>猫</b>が好きです。").text
-    assert tagged == ja_en.translate("私は猫が好きです。").text.replace("cats", "<b>cats</b>")
+    assert tagged == re.sub("cats?", r"<b>\g<0></b>", cats)
 
 
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=4, max_size=4))

@@ -2,12 +2,15 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
+from statistics import mode
 from xml.etree import ElementTree
 
 from sokuyaku.errors import InputError
+from sokuyaku.text.encodings import of_pair
 from sokuyaku.text.files import open_unpacked, stream_lines, unpacked_suffix
 from sokuyaku.text.headings import TITLE_ROWS, find_header
 
@@ -16,32 +19,33 @@ Languages = tuple[str, str]
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut"}  # TMX's wrappers for another format's markup
-_SPREADSHEET_QUOTES = re.compile(r'"((?:[^"]|"")*""(?:[^"]|"")*)"')
+_SPREADSHEET_QUOTES = re.compile(r'"([^"]*+(?:""[^"]*+)+)"')
+_MOST_ROW_LINES = 50
 
 
 def read_pairs(paths: Sequence[Path], languages: Languages, columns: tuple[int, int] | None) -> Iterator[Pair]:
     """One table, or two aligned files. A lone text file gives sentences without translations."""
     suffix = unpacked_suffix(paths[0])
     if len(paths) == 2:
-        pairs = _aligned(*paths)
+        pairs = _aligned(paths[0], paths[1], languages)
     elif suffix == ".tmx":
         pairs = _tmx(paths[0], languages)
     elif suffix in (".tsv", ".csv"):
         pairs = _table(paths[0], languages, columns)
     else:
-        pairs = ((line, "") for line in _lines(paths[0]))
+        pairs = ((line, "") for line in _lines(paths[0], languages[:1]))
     return ((" ".join(source.split()), " ".join(target.split())) for source, target in pairs)
 
 
-def _lines(path: Path) -> Iterator[str]:
+def _lines(path: Path, languages: Sequence[str]) -> Iterator[str]:
     with open_unpacked(path) as stream:
-        yield from chain.from_iterable(stream_lines(stream, str(path)))
+        yield from chain.from_iterable(stream_lines(stream, str(path), languages))
 
 
-def _aligned(first: Path, second: Path) -> Iterator[Pair]:
+def _aligned(first: Path, second: Path, languages: Languages) -> Iterator[Pair]:
     counts = [0, 0]  # up to the last line with any text
     ended = False
-    for number, lines in enumerate(zip_longest(_lines(first), _lines(second)), 1):
+    for number, lines in enumerate(zip_longest(_lines(first, languages[:1]), _lines(second, languages[1:])), 1):
         counts = [number if line and line.strip() else count for line, count in zip(lines, counts, strict=True)]
         if None not in lines:
             yield lines
@@ -54,7 +58,7 @@ def _aligned(first: Path, second: Path) -> Iterator[Pair]:
 
 
 def _table(path: Path, languages: Languages, columns: tuple[int, int] | None) -> Iterator[Pair]:
-    rows = _rows(path)
+    rows = _rows(path, languages)
     top = list(islice(rows, TITLE_ROWS))
     if header := find_header(top, *languages):
         skipped, first, second = header
@@ -67,15 +71,13 @@ def _table(path: Path, languages: Languages, columns: tuple[int, int] | None) ->
         yield source, target
 
 
-def _rows(path: Path) -> Iterator[list[str]]:
-    lines = _lines(path)
+def _rows(path: Path, languages: Languages) -> Iterator[list[str]]:
+    lines = _lines(path, of_pair(*languages))
     top = list(islice(lines, 100))
     is_tsv = unpacked_suffix(path) == ".tsv" and any("\t" in line for line in top)
     if is_tsv and not all(cell[0] == cell[-1] == '"' for line in top for cell in line.split("\t") if cell):
-        # Quotation marks are a corpus's own, unless they are doubled or on every cell, as only a spreadsheet does.
-        for line in chain(top, lines):
-            cells = [(cell, _SPREADSHEET_QUOTES.fullmatch(cell)) for cell in line.split("\t")]
-            yield [quoted[1].replace('""', '"') if quoted else cell for cell, quoted in cells]
+        tabs = [line.count("\t") for line in top if "\t" in line and '"' not in line]
+        yield from _tab_separated(chain(top, lines), mode(tabs or [1]) + 1)
         return
     marks = "\t" if is_tsv else ",;\t"
     separator = max(marks, key=lambda mark: sum(len(row) > 1 for row in csv.reader(top, delimiter=mark)))
@@ -84,6 +86,35 @@ def _rows(path: Path) -> Iterator[list[str]]:
         yield from reader
     except csv.Error as cause:
         raise InputError(f"Line {reader.line_num:,} of {path} has a stray quote: {cause}.") from cause
+
+
+def _tab_separated(lines: Iterator[str], width: int) -> Iterator[list[str]]:
+    """Quotation marks are a corpus's own, except where only a spreadsheet would have put them."""
+    ahead = deque(islice(lines, _MOST_ROW_LINES))
+    while ahead:
+        row, used = _quoted_row(ahead, width) or (list(map(_unquoted, ahead[0].split("\t"))), 1)
+        yield row
+        for _ in range(used):
+            ahead.popleft()
+        ahead.extend(islice(lines, used))
+
+
+def _quoted_row(lines: deque[str], width: int) -> tuple[list[str], int] | None:
+    """A row with a tab or a line end in a cell, and its lines, if only that reading gives it the table's width."""
+    if '"' not in lines[0]:
+        return None
+    reader = csv.reader((line + "\n" for line in lines), delimiter="\t", strict=True)
+    try:
+        row = next(reader)
+    except csv.Error:
+        return None
+    is_plain = all(line.count("\t") + 1 == width for line in islice(lines, reader.line_num) if line)
+    return (row, reader.line_num) if len(row) == width and not is_plain else None
+
+
+def _unquoted(cell: str) -> str:
+    quoted = _SPREADSHEET_QUOTES.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
 
 
 def _tmx(path: Path, languages: Languages) -> Iterator[Pair]:

@@ -62,7 +62,7 @@ class Workload:
                     f"The sample is in {' and '.join(sample)} only; give your own sentences with --source."
                 )
             return cls(source, target, sample[source], None)
-        pairs = read_aligned(sentences, references or sentences)
+        pairs = read_aligned(sentences, references or sentences, (source, target if references else source))
         kept = [(sentence, reference) for sentence, reference in pairs if sentence]
         return cls(source, target, [pair[0] for pair in kept], [pair[1] for pair in kept] if references else None)
 

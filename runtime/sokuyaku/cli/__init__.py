@@ -4,7 +4,9 @@ import atexit
 import errno
 import gc
 import io
+import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -34,6 +36,11 @@ class _Main(Commands):
         # Searching freshly imported modules for cycles, as they load and again at exit, is a third of torch's import.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        if threading.current_thread() is threading.main_thread():
+            # By default these end the process where it stands, and leave its temporary files.
+            for number in (signal.Signals[name] for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, lambda number, _: sys.exit(128 + number))
         return super().main(*args, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

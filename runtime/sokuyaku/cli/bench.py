@@ -10,6 +10,7 @@ from tqdm import tqdm
 from sokuyaku.atomic import staged
 from sokuyaku.bundle import read_record, write_record
 from sokuyaku.cli.decoding import language_flags
+from sokuyaku.cli.streams import OutputFile
 from sokuyaku.errors import InputError, OptionError, needing_extra
 
 if TYPE_CHECKING:
@@ -34,8 +35,8 @@ _COUNT = click.IntRange(min=1)
 @click.option("--rounds", type=click.IntRange(min=2), default=5, show_default=True, help="Passes over the sentences.")
 @click.option("--budget", metavar="p95=150ms", help="Name the best setting that fits; exit with 1 if none does.")
 @click.option("--compare", type=_FILE, help="An earlier --json; exit with 1 on a regression.")
-@click.option("--json", "json_path", type=_FILE, help="Write the report, with its raw samples.")
-@click.option("--plot", type=_FILE, help="Draw latency against chrF: a .png, .svg or .pdf.")
+@click.option("--json", "json_path", type=OutputFile(), help="Write the report, with its raw samples.")
+@click.option("--plot", type=OutputFile(), help="Draw latency against chrF: a .png, .svg or .pdf.")
 def bench_command(
     source_language: str | None,
     target_language: str | None,

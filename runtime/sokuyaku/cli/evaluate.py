@@ -32,13 +32,14 @@ def eval_command(
     """Translate a file and print its BLEU and chrF, with sacrebleu's signatures."""
     from sokuyaku.scoring import bleu, chrf
 
-    sources, references = zip(*read_aligned(source, reference), strict=True)
     with (
         sokuyaku.Translator(
             model, source=source_language, target=target_language, threads=threads, device=device
         ) as translator,
-        progress_bar(len(sources)) as bar,
+        progress_bar(None) as bar,
     ):
+        sources, references = zip(*read_aligned(source, reference, (translator.source, translator.target)), strict=True)
+        bar.total = len(sources)
         results = translator.translate_batch(
             sources, beam=beam, length_penalty=length_penalty, split=not no_split, progress=bar.update
         )

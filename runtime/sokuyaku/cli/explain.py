@@ -6,11 +6,12 @@ import click
 
 import sokuyaku
 from sokuyaku.cli.decoding import language_flags, model_flag
+from sokuyaku.cli.streams import OutputFile
 
 
 @click.command("explain")
 @click.argument("text")
-@click.option("-o", "--output", required=True, type=click.Path(path_type=Path), metavar="PAGE.html")
+@click.option("-o", "--output", required=True, type=OutputFile(), metavar="PAGE.html")
 @language_flags
 @model_flag
 @click.option("--translation", help="Follow this translation instead of the model's own.")

@@ -1,17 +1,17 @@
 """`sokuyaku features`."""
 
-import io
 import sys
 from collections import Counter
 from itertools import chain
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import click
 import msgspec
 
+from sokuyaku.cli.streams import input_lines
 from sokuyaku.features import MARKS, Unit, Vocabulary, ngrams, splitter
-from sokuyaku.text.files import read_text, stream_lines
+from sokuyaku.text.files import read_text
 from sokuyaku.text.scripts import is_unspaced_text
 
 
@@ -40,7 +40,7 @@ def features_command(
 
     For ids, one-hot and bag, a line with the vocabulary comes first.
     """
-    arrivals = iter([list(texts)]) if texts else stream_lines(cast(io.BufferedReader, sys.stdin.buffer), "the input")
+    arrivals = iter([list(texts)]) if texts else input_lines()
     first = next(arrivals, [])
     unit = unit or ("morpheme" if is_unspaced_text(" ".join(first)) else "word")
     split, joiner = splitter(unit, model), "" if unit == "character" else " "

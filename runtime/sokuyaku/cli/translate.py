@@ -1,10 +1,8 @@
 """`sokuyaku translate`."""
 
-import io
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
 
 import click
 import msgspec
@@ -18,7 +16,8 @@ from sokuyaku.cli.decoding import (
     read_glossary,
     text_flags,
 )
-from sokuyaku.text.files import check_encoding, stream_lines
+from sokuyaku.cli.streams import input_lines
+from sokuyaku.text.encodings import check_encoding
 
 
 @click.command("translate")
@@ -46,17 +45,16 @@ def translate_command(
 ) -> None:
     """Translate each TEXT, or else each line of standard input, to a line of standard output."""
     check_encoding(encoding)
-    stdin = None if texts else cast(io.BufferedReader, sys.stdin.buffer)
-    arrivals: Iterable[Iterable[str]] = stream_lines(stdin, "standard input", encoding) if stdin else [texts]
     line, codes = 0, set[str]()
     with (
         sokuyaku.Translator(
             model, source=source_language, target=target_language, threads=threads, device=device
         ) as translator,
-        progress_bar(len(texts) or None, wanted=not (stdin and stdin.isatty())) as bar,
+        progress_bar(len(texts) or None, wanted=bool(texts) or not (sys.stdin and sys.stdin.isatty())) as bar,
     ):
         terms = read_glossary(glossary, translator)
         routes: set[tuple[str, ...]] = {(translator.source, translator.target)}
+        arrivals: Iterable[Iterable[str]] = [texts] if texts else input_lines(translator.languages, encoding)
         for lines in arrivals:
             results = translator.translate_batch(
                 lines,

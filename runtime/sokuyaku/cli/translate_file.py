@@ -15,15 +15,15 @@ from sokuyaku.cli.decoding import decoding_flags, point_to_larger_model, progres
 @click.command("translate-file")
 @click.argument("source", metavar="IN", type=click.Path(path_type=Path))
 @click.option(
-    "-o", "--output", required=True, metavar="OUT", type=click.Path(path_type=Path), help="A file or a folder."
+    "-o", "--output", required=True, metavar="OUT", type=click.Path(readable=False), help="A file or a folder."
 )
 @decoding_flags
 @text_flags
-@click.option("--force", is_flag=True, help="In a folder, translate finished files again.")
+@click.option("--force", is_flag=True, help="Translate finished files again, and replace even what people wrote.")
 @click.option("--json", "as_json", is_flag=True, help="Print a report for each file, one object a line.")
 def translate_file_command(
     source: Path,
-    output: Path,
+    output: str,
     source_language: str | None,
     target_language: str | None,
     model: str | None,
@@ -41,7 +41,7 @@ def translate_file_command(
 
     The formats are plain text, SRT, WebVTT, Markdown, HTML, gettext PO, JSON locale files and DOCX.
     """
-    if glossary and output.exists() and glossary.exists() and output.samefile(glossary):
+    if glossary and Path(output).exists() and glossary.exists() and glossary.samefile(output):
         raise click.UsageError(f"{output} is the glossary, which is never overwritten; choose another output.")
     with (
         sokuyaku.Translator(
@@ -73,8 +73,7 @@ def translate_file_command(
         )
     counts, doubts = Counter(report.status for report in reports), sum(len(report.doubts) for report in reports)
     summary = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    again = "; --force does the skipped ones again" if counts["skipped"] else ""
-    click.echo(f"Files: {summary}{again}. Doubtful segments: {doubts:,}.", err=True)
+    click.echo(f"Files: {summary}. Doubtful segments: {doubts:,}.", err=True)
     if unsure := [report for report in reports if any(doubt.code == "unsure" for doubt in report.doubts)]:
         point_to_larger_model(unsure[0].route)
     if counts["failed"] or counts["unsupported"] == len(reports) or (strict and (doubts or counts["unsupported"])):

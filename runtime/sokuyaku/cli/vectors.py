@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from sokuyaku.cli.commands import Commands, Entry
+from sokuyaku.cli.streams import OutputFile
 from sokuyaku.errors import needing_extra
 from sokuyaku.vectors import Neighbour, Vectors, check_destination
 from sokuyaku.vectors.evaluation import evaluate
@@ -82,7 +83,7 @@ def eval_command(path: Path, sets: tuple[Path, ...], commonest: int, as_json: bo
 @click.command("plot")
 @_vectors
 @_words
-@output_flag
+@click.option("-o", "--output", required=True, type=OutputFile(), metavar="OUT")
 def plot_command(path: Path, words: tuple[str, ...], output: Path) -> None:
     """Draw the WORDs' two principal components. A pair such as japan:tokyo gets an arrow."""
     with needing_extra("`sokuyaku vectors plot`", "plot"):

@@ -37,7 +37,7 @@ def translate_document(data: bytes, path: PurePath, job: Job, encoding: str | No
         translate = import_module(f"{__name__}.{name}").translate
     if name == "docx":
         return bytes(translate(data, job))
-    text = decode_text(data, "The file", encoding, declares=name in ("html", "po"))
+    text = decode_text(data, "The file", job.languages, encoding, declares=name in ("html", "po"))
     arguments = [path.suffix.lower() == ".vtt"] if name == "subtitles" else []
     # Only JSON can spell half of a surrogate pair, and it spells it this way.
     return str(translate(text, job, *arguments)).encode(errors="backslashreplace")

@@ -32,7 +32,8 @@ def translate(data: bytes, job: Job) -> bytes:
     if not any(root.tag == f"{W}document" for root in stories.values()):
         raise InputError("It has no body in Word's usual format; save it again as a Word Document (.docx).")
     elements = [(name, element) for name, root in stories.items() for element in root.iter(f"{W}p")]
-    paragraphs = [(name, Paragraph(element, number)) for number, (name, element) in enumerate(elements, 1)]
+    numbered = enumerate(job.cancellable(elements), 1)
+    paragraphs = [(name, Paragraph(element, number)) for number, (name, element) in numbered]
     job.translate(paragraph for _, paragraph in paragraphs)
     changed = set()
     for name, paragraph in paragraphs:

@@ -7,12 +7,12 @@ from typing import Any
 
 from sokuyaku.documents import translate_document
 from sokuyaku.documents.job import CHUNK, MAX_BYTES, Job
-from sokuyaku.errors import InputError
+from sokuyaku.errors import InputError, OptionError
 from sokuyaku.options import Options
 from sokuyaku.results import Document
 from sokuyaku.routing import Router, readable_warnings
 from sokuyaku.text.detecting import SAMPLE_CHARACTERS
-from sokuyaku.text.files import check_encoding
+from sokuyaku.text.encodings import check_encoding
 from sokuyaku.text.passages import Passage
 from sokuyaku.text.protecting import has_prose
 from sokuyaku.text.scripts import has_letter
@@ -29,10 +29,12 @@ def translate_content(
     progress: Callable[[int, int], object],
 ) -> Document:
     check_encoding(encoding)
+    if options.raw or options.alternatives:
+        raise OptionError("A document cannot be translated with `raw` or `alternatives`.")
     if not isinstance(data, bytes) or len(data) > MAX_BYTES:
         raise InputError(f"A document must be bytes, of {MAX_BYTES // 10**6} MB at most.")
     filler = Filler(router, options, progress)
-    job = Job(router.source, router.target, filler)
+    job = Job(router.source, router.target, filler, router.languages, options.stop_if_cancelled)
     content = translate_document(data, path, job, encoding)
     return Document(content, filler.sentences, tuple(sorted(job.doubts, key=lambda doubt: doubt.line)), filler.route)
 
@@ -49,7 +51,7 @@ class Filler:
     _found: int = 0
 
     def __call__(self, passages: list[Passage[Any]], job: Job) -> None:
-        passages = [passage for passage in passages if has_letter(passage.source.text)]
+        passages = [passage for passage in job.cancellable(passages) if has_letter(passage.source.text)]
         self._language = self._language or self._detect(passages)
         if not self._language or self._language == job.target:
             return

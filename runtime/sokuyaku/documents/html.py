@@ -94,7 +94,7 @@ class Page:
         self._passage = self._new_passage(0)
         self._verbatim: Template | None = None
         readers = {"text": self._read_text, "start": self._read_start, "end": self._read_end, "other": self._read_other}
-        for token in tokens(view):
+        for token in job.cancellable(tokens(view)):
             readers[token.kind](token)
 
     def _read_text(self, token: Token) -> None:

@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from sokuyaku.results import Doubt
 from sokuyaku.text.passages import Passage
 from sokuyaku.text.splicing import Splice, render, splices
 
+T = TypeVar("T")
 MAX_BYTES = 100_000_000  # of a document, unpacked
 # Enough passages to fill batches of like lengths, and few enough to keep the pipeline's memory flat.
 CHUNK = 8192
@@ -22,14 +23,22 @@ class Job:
     source: str  # may be "auto"
     target: str
     fill: Callable[[list[Passage[Any]], "Job"], None]  # sets each passage's translation
+    languages: Collection[str] = ()  # that the source may be in
+    stop_if_cancelled: Callable[[], object] = lambda: None
     doubts: list[Doubt] = field(default_factory=list)
 
     def translate(self, passages: Iterable[Passage[Any]]) -> None:
-        self.fill(list(passages), self)
+        self.fill(list(self.cancellable(passages)), self)
+
+    def cancellable(self, items: Iterable[T]) -> Iterator[T]:
+        """For a loop over the whole document, which can take seconds."""
+        for item in items:
+            self.stop_if_cancelled()
+            yield item
 
     def render(self, parts: Iterable[str | Splice]) -> str:
         """A stretch at a time, so that a format which yields its parts holds few passages."""
-        remaining, rendered = iter(parts), []
+        remaining, rendered = self.cancellable(parts), []
         while template := list(islice(remaining, 2 * CHUNK)):
             self.translate(splices(template))
             rendered.append(render(template))

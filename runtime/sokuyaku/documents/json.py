@@ -18,7 +18,7 @@ _NOTE_KEYS = '"@', '"$schema"', '"$id"', '"$ref"'
 
 def translate(text: str, job: Job) -> str:
     lines = Lines(text)
-    found = list(_values(text, lines))  # first, since the parser recurses without a limit
+    found = list(job.cancellable(_values(text, lines)))  # first, since the parser recurses without a limit
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as cause:
@@ -26,7 +26,7 @@ def translate(text: str, job: Job) -> str:
     values = [(token, key, json.loads(token[0])) for token, key in found]
     messages = {
         token: parse_message(value, lines.number_at(token.start()))
-        for token, key, value in values
+        for token, key, value in job.cancellable(values)
         if key != '"@@locale"' and not _LOCALE.fullmatch(value)
     }
     job.translate(splices(list(messages.values())))

@@ -22,14 +22,14 @@ _FRONT_MATTER = re.compile(
 
 
 def translate(text: str, job: Job) -> str:
-    lines, parser = Lines(text), Parser()
+    lines, parser = Lines(text), Parser(job.stop_if_cancelled)
     # The parser reads NUL as U+FFFD. Front matter is blanked, so that the lines keep their numbers.
     view = text.replace("\0", "\ufffd")
     skipped = lines.number_at(found.end()) if (found := _FRONT_MATTER.match(text)) else 0
     blocks = parser.blocks("\n" * skipped + view[lines.starts[skipped] :]) if skipped < len(lines) else []
     template: Template = []
     position = 0
-    for block, parent, places in _prose(blocks, lines, view):
+    for block, parent, places in job.cancellable(_prose(blocks, lines, view)):
         start, end, line = places[0][0], places[-1][1], lines.number_at(places[0][0])
         # What lies between the places is a line end with the marks of the lists and quotations around it.
         gaps = [(left[1] - start, right[0] - start) for left, right in pairwise(places)]

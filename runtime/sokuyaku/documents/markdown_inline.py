@@ -14,12 +14,12 @@ from sokuyaku.text.splicing import Splice, Template, render
 from sokuyaku.text.wrapping import only_if_unfinished, unless_ended
 
 _HTML_NAMES = {"em": "em", "strong": "strong", "s": "del"}
-_INLINE_MARK = re.compile(r"[\n\\`*_~\[<&]")
-# Common extensions, which CommonMark reads as text: footnotes, alerts, wiki links, heading ids and mathematics.
+_INLINE_MARK = re.compile(r"[\n\\`*_~\[<&$]")
+# Common extensions, which CommonMark reads as text: footnotes, alerts, wiki links and heading ids.
 _EXTENSION = re.compile(
     r"(?P<label>^\[(?:\^[^\]\s]+\]:|![A-Za-z]+\]|[ xX]\](?= ))|^(?::::|!!!) ?\w*|\{#[\w-]+\}$)"
     r"|(?P<note>\[\^[^\]\s]{1,80}\])"
-    r"|\[\[[^\]\n]{1,200}\]\]|\$\$[^$]{1,2000}\$\$|(?<![\w$])\$(?![\s\d])[^$\n]{1,200}(?<!\s)\$(?!\d)",
+    r"|\[\[[^\]\n]{1,200}\]\]",
     re.MULTILINE,
 )
 _ESCAPED = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
@@ -97,7 +97,7 @@ class Paragraph(Splice):
         text = self._content.text
         closers = {closer[1].lower(): closer.start() for closer in _CLOSER.finditer(text)}
         position, verbatim = 0, ""  # the name of the HTML element that is being passed over
-        for item in items:
+        for item in self._job.cancellable(items):
             raw = self._raw(item.start, item.end)
             tag = next(html_tags.tokens(raw)) if item.rule == "html_inline" else None
             if verbatim:

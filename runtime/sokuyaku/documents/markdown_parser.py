@@ -6,13 +6,19 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from sokuyaku.documents import markdown_math
 from sokuyaku.text.passages import MAX_NESTING
 
 Structure = Counter[str]  # how many tokens of each type of markup
-_PROSE = "text", "text_special", "softbreak", "hardbreak"
+_Rule = Callable[[StateInline, bool], bool]
+_RULES_BY_MARK = {"\n": "newline", "$": "math", "\\": "escape", "`": "backticks", "~": "strikethrough", "&": "entity"}
+_RULES_BY_MARK |= {"*": "emphasis", "_": "emphasis", "[": "link", "!": "image", "<": "autolink html_inline"}
+_PROSE = "text", "text_special", "softbreak", "hardbreak", "math"
+_INTERRUPTED = ["paragraph", "reference", "blockquote", "list"]  # whose rules ask, line by line, if another begins
 
 
 class Markup(NamedTuple):
@@ -26,8 +32,8 @@ class Markup(NamedTuple):
 class Parser:
     """For one document, whose link definitions it remembers."""
 
-    def __init__(self) -> None:
-        self._parser, self._definitions = _markdown_it(), dict[str, Any]()
+    def __init__(self, stop_if_cancelled: Callable[[], object]) -> None:
+        self._parser, self._definitions = _markdown_it(), dict[str, Any](stop_if_cancelled=stop_if_cancelled)
 
     def blocks(self, text: str) -> list[Token]:
         """Their inline content is not parsed, since most has no markup."""
@@ -61,14 +67,29 @@ def _markdown_it() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING + 2}).enable(["table", "strikethrough"])
     parser.core.ruler.enableOnly(["normalize", "block"])
     parser.inline.ruler2.disable("fragments_join")
+    parser.block.ruler.before("table", "cancel", _stop_if_cancelled, {"alt": _INTERRUPTED})
+    parser.block.ruler.before("table", "math", markdown_math.block, {"alt": _INTERRUPTED})
     ruler = parser.inline.ruler
-    for name, rule in zip(ruler.get_active_rules(), ruler.getRules(""), strict=True):
-        if name != "text":
-            ruler.at(name, partial(_recording, name, rule))
+    ruler.before("escape", "math", markdown_math.inline)
+    rules = dict(zip(ruler.get_active_rules(), ruler.getRules(""), strict=True))
+    by_mark = {mark: [(name, rules[name]) for name in names.split()] for mark, names in _RULES_BY_MARK.items()}
+    ruler.push("marked", partial(_marked, by_mark))
+    ruler.enableOnly(["text", "marked"])
     return parser
 
 
-def _recording(name: str, rule: Callable[[StateInline, bool], bool], state: StateInline, silent: bool) -> bool:
+def _stop_if_cancelled(state: StateBlock, *_: object) -> bool:
+    state.env["stop_if_cancelled"]()
+    return False
+
+
+def _marked(by_mark: dict[str, list[tuple[str, _Rule]]], state: StateInline, silent: bool) -> bool:
+    """Only the rules for the mark at hand, where the parser would try every one at every mark."""
+    state.env["stop_if_cancelled"]()
+    return any(_recording(name, rule, state, silent) for name, rule in by_mark.get(state.src[state.pos], ()))
+
+
+def _recording(name: str, rule: _Rule, state: StateInline, silent: bool) -> bool:
     """The parser gives no offsets within a block, so each rule notes what it has read."""
     start, count = state.pos, len(state.tokens) + bool(state.pending)
     if not rule(state, silent):

@@ -15,12 +15,12 @@ _FULL_COLUMNS = 40  # a shorter line was not wrapped for want of room
 
 
 def translate(text: str, job: Job) -> str:
-    return job.render(_parts(Lines(text)))
+    return job.render(_parts(Lines(text), job))
 
 
-def _parts(lines: Lines) -> Iterator[str | Splice]:
+def _parts(lines: Lines, job: Job) -> Iterator[str | Splice]:
     contents = [lines[index].strip() for index in range(len(lines))]
-    goes_on = _wrapped(contents)
+    goes_on = _wrapped(contents, job)
     gap, passage = "", Splice(1)
     for index, content in enumerate(contents):
         indent, _, trailing = lines[index].partition(content) if content else (lines[index], "", "")
@@ -38,10 +38,10 @@ def _always(before: str, after: str) -> bool:
     return True
 
 
-def _wrapped(lines: list[str]) -> list[bool]:
+def _wrapped(lines: list[str], job: Job) -> list[bool]:
     """Whether each line goes on in the next. Lines that never come to a full stop are a list, and stay apart."""
     goes_on = [False] * len(lines)
-    for index in reversed(range(len(lines) - 1)):
+    for index in job.cancellable(reversed(range(len(lines) - 1))):
         before, after = lines[index], lines[index + 1]
         closed = bool(_CLOSED.search(after[-8:])) or goes_on[index + 1]
         if closed and has_letter(before) and "\t" not in before + after and not BULLET.match(after):

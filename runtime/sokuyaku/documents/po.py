@@ -35,11 +35,11 @@ class _Entry:
 
 
 def translate(text: str, job: Job) -> str:
-    lines, entries = Lines(text), list(_entries(text))
+    lines, entries = Lines(text), list(job.cancellable(_entries(text)))
     newline = lines.line_end(0) or "\n"
     header = next((entry for entry in entries if entry.sources == [""] and not entry.found["context"]), None)
     empty = [entry for entry in entries if entry is not header and not _unquote(entry.found["translation"])]
-    for entry in empty:
+    for entry in job.cancellable(empty):
         line = lines.number_at(entry.found.start())
         entry.messages = [parse_message(numbered(source, entry.flags), line) for source in entry.sources]
     job.translate(splices([message for entry in empty for message in entry.messages]))

@@ -30,7 +30,7 @@ class _Cue(Splice):
 def translate(text: str, job: Job, webvtt: bool) -> str:
     lines = Lines(text)
     # Every cue is found first, so that a malformed file is refused before the wait.
-    return job.render(_parts(lines, list(_cues(lines, webvtt)), webvtt))
+    return job.render(_parts(lines, list(job.cancellable(_cues(lines, webvtt))), webvtt))
 
 
 def _parts(lines: Lines, cues: list[range], webvtt: bool) -> Iterator[str | Splice]:

@@ -16,7 +16,6 @@ from sokuyaku.pipeline.rejoining import Outcome, Version, rejoin, warning
 from sokuyaku.pipeline.tagging import place_all_tags, share_out_tags
 from sokuyaku.results import Segment
 from sokuyaku.text.passages import Marked
-from sokuyaku.text.sentences import respace
 from sokuyaku.text.tokenizer import Direction, load_tokenizer
 
 
@@ -74,11 +73,11 @@ class Pipeline:
         return [rejoin(layout, (self.route[0], self.route[-1]), how.length_penalty) for layout in layouts]
 
     def cut(self, text: str, options: Options) -> Iterator[str]:
-        """Pieces of one sentence each, whose translations join up to the text's."""
+        """Pieces of one sentence each, whose translations, `continuing` after the first, join up to the text's."""
         layout, last = self._segmenter.lay_out(Marked(text), options), 0
-        spans = [layout.original_span(part.span) for part in layout.parts if part.ids]
-        for start, end in [*spans[:-1], (spans[-1][0] if spans else 0, len(text))]:
-            yield (respace(text[last:start], self.route[-1]) if last else text[:start]) + text[start:end]
+        ends = [layout.original_span(part.span)[1] for part in layout.parts if part.ids]
+        for end in [*ends[:-1], len(text)]:
+            yield text[last:end]
             last = end
 
     def search(self, options: Options) -> Search:
@@ -120,7 +119,7 @@ class Pipeline:
 def _go_on(onward: Pipeline, parts: Sequence[Part], options: Options) -> None:
     # Text that looks like a stand-in is protected, so the stand-ins pass through.
     halfway = [Marked(part.choices[0].text, part.choices[0].tags) for part in parts]
-    outcomes = onward.run(halfway, replace(options, glossary=None), lambda _: None)
+    outcomes = onward.run(halfway, replace(options, glossary=None, continuing=False), lambda _: None)
     for part, outcome in zip(parts, outcomes, strict=True):
         first = part.choices[0]
         part.choices = [

@@ -52,6 +52,7 @@ class Part:
 class Layout:
     original: Marked
     plain: PlainText
+    continuing: bool
     parts: list[Part] = field(default_factory=list)
     foreign: list[Span] = field(default_factory=list)  # sentences with no letter of the source's script
 
@@ -77,7 +78,7 @@ class Segmenter:
         return ids
 
     def lay_out(self, original: Marked, options: Options) -> Layout:
-        layout = Layout(original, PlainText(original.text, options.glossary))
+        layout = Layout(original, PlainText(original.text, options.glossary), options.continuing)
         text = layout.plain.text
         for span in find_sentences(text, self._language, options.split):
             options.stop_if_cancelled()

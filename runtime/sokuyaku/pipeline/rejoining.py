@@ -8,6 +8,7 @@ from sokuyaku.pipeline.parts import Layout, Part
 from sokuyaku.results import Segment, TranslationWarning
 from sokuyaku.text.passages import Marked
 from sokuyaku.text.rewriting import Edit, Rewrite, Span
+from sokuyaku.text.scripts import is_spaced
 from sokuyaku.text.sentences import respace
 
 _QUOTED = 60
@@ -75,13 +76,16 @@ def _version(layout: Layout, rank: int, language: str) -> Version:
     edits: list[Edit] = []
     placed: list[tuple[Part, int, list[Span]]] = []
     total, steps = 0.0, 0
-    for part in layout.parts:
+    last = 0 if layout.continuing else None
+    for part in (part for part in layout.parts if part.ids or part.choices):
+        start, end = layout.original_span(part.span)
+        # A sentence that stays in the source's language keeps the space before it.
+        if last is not None and (part.choices or is_spaced(language)):
+            edits += _respaced(text, last, start, language)
+        last = end
         if not part.choices:
             continue
         choice = part.choices[rank if rank < len(part.choices) else 0]
-        start, end = layout.original_span(part.span)
-        if edits:
-            edits += _respaced(text, edits[-1][1], start, language)
         restored = part.source.restore(choice.text)
         edits.append((start, end, restored.text))
         if part.tags:

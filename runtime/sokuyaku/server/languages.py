@@ -16,7 +16,7 @@ _ALIASES = {"zh-hans": "zh"}
 
 class Languages:
     def __init__(self, settings: Settings) -> None:
-        self._settings, profiles = settings, find_profiles(settings.model)
+        self._settings, (profiles, _) = settings, find_profiles(settings.model)
         codes = sorted({code for profile in profiles.values() for code in (*profile.sources, *profile.targets)})
         sources = {target: Catalog(profiles, AUTO, target).sources() for target in codes}
         self.targets = {code: [target for target in codes if code in sources[target]] for code in codes}

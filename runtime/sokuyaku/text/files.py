@@ -7,16 +7,15 @@ import io
 import lzma
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from sokuyaku.errors import InputError, OptionError
+from sokuyaku.errors import InputError
+from sokuyaku.text.encodings import ADVICE, detect_encoding
 
 MAX_CHARACTERS = 10_000_000  # in one text, or one line of a stream
 _CHUNK_BYTES = 1 << 18
-# Given every encoding to choose from, a detector misreads short files.
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 _DECLARED = re.compile(rb"charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _HEADER_BYTES = 4096
 _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
@@ -26,40 +25,21 @@ _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
 }
 
 
-def detect_encoding(data: bytes, name: str, declared: str | None = None) -> str:
-    import chardet  # not needed by a program that passes in its own text
-    from chardet.registry import lookup_encoding
-
-    known = declared and lookup_encoding(declared)
-    encoding = chardet.detect(
-        data,
-        include_encodings=(*_ENCODINGS, known) if known else _ENCODINGS,
-        no_match_encoding="utf-8",
-        max_bytes=len(data) + 1,
-        compat_names=False,
-    )["encoding"]
-    if encoding is None:
-        raise InputError(f"{name} is not text in UTF-8, UTF-16, CP932 or Windows-1252; save it as UTF-8.")
-    # The rest of a stream that starts in ASCII is most likely UTF-8.
-    return "utf-8" if encoding == "ascii" else encoding
-
-
-def check_encoding(name: str | None) -> None:
-    try:
-        "a".encode(name or "utf-8")
-    except (LookupError, UnicodeError) as cause:
-        raise OptionError(f"{name!r} is not a text encoding.") from cause
-
-
-def decode_text(data: bytes, name: str, encoding: str | None = None, declares: bool = False) -> str:
+def decode_text(
+    data: bytes, name: str, languages: Collection[str], encoding: str | None = None, declares: bool = False
+) -> str:
     """The text, with its line ends as they are. If the format `declares` its charset, that is a candidate too."""
     declared = _DECLARED.search(data, 0, _HEADER_BYTES) if declares else None
-    encoding = encoding or detect_encoding(data, name, declared[1].decode() if declared else None)
+    encoding = encoding or detect_encoding(data, name, languages, declared[1].decode() if declared else "")
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError as cause:
-        line = data.count(b"\n", 0, getattr(cause, "start", 0)) + 1
-        raise InputError(f"{name} is not {encoding} at line {line:,}; name its encoding with --encoding.") from cause
+        raise _undecodable(name, cause, 1) from cause
+
+
+def _undecodable(name: str, cause: UnicodeError, first_line: int) -> InputError:
+    line = first_line + getattr(cause, "object", b"").count(b"\n", 0, getattr(cause, "start", 0))
+    return InputError(f"{name} is not {getattr(cause, 'encoding', 'text')} at line {line:,}; {ADVICE}.")
 
 
 def unpacked_suffix(path: Path) -> str:
@@ -76,17 +56,18 @@ def open_unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
         raise InputError(f"{path} cannot be read: {getattr(cause, 'strerror', None) or cause}.") from cause
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, languages: Collection[str] = ()) -> str:
     """The file's text, unpacked, with every line end as a line feed."""
     with open_unpacked(path) as stream:
-        data = stream.read()
-        return io.TextIOWrapper(io.BytesIO(data), detect_encoding(data, str(path))).read()
+        return io.StringIO(decode_text(stream.read(), str(path), languages), newline=None).read()
 
 
-def read_aligned(first: Path, second: Path) -> list[tuple[str, str]]:
+def read_aligned(first: Path, second: Path, languages: Sequence[str] = ()) -> list[tuple[str, str]]:
     """Pair the lines of two files. Empty lines at the end of a file do not count."""
     # Not splitlines: it also cuts at form feeds and U+2028, which would shift one side.
-    left, right = (read_text(path).rstrip().split("\n") for path in (first, second))
+    left, right = (
+        read_text(path, languages[side : side + 1]).rstrip().split("\n") for side, path in enumerate((first, second))
+    )
     for path, lines in (first, left), (second, right):
         if lines == [""]:
             raise InputError(f"{path} is empty.")
@@ -98,19 +79,22 @@ def read_aligned(first: Path, second: Path) -> list[tuple[str, str]]:
     return [(one.strip(), other.strip()) for one, other in zip(left, right, strict=True)]
 
 
-def stream_text(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[str]:
+def stream_text(
+    stream: io.BufferedIOBase, name: str, languages: Collection[str] = (), encoding: str | None = None
+) -> Iterator[str]:
     """Yield the text as it arrives, with every line end as a line feed."""
-    chunk = stream.read1(_CHUNK_BYTES)
-    encoding = encoding or detect_encoding(chunk, name)
+    chunk, more = b"", stream.read1(_CHUNK_BYTES)
+    # A pipe may deliver any number of bytes at first, and a few tell nothing.
+    while (chunk := chunk + more) and more and len(chunk) < _CHUNK_BYTES and not re.search(b"[\r\n]", more):
+        more = stream.read1(_CHUNK_BYTES)
+    encoding = encoding or detect_encoding(chunk, name, languages, whole=not more)
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     line = 1
     while True:
         try:
             text = decoder.decode(chunk, final=not chunk)
         except UnicodeError as cause:
-            raise InputError(
-                f"{name} is not {encoding} somewhere from line {line:,} on; save it as UTF-8, or use --encoding."
-            ) from cause
+            raise _undecodable(name, cause, line) from cause
         yield text
         if not chunk:
             return
@@ -118,10 +102,12 @@ def stream_text(stream: io.BufferedIOBase, name: str, encoding: str | None = Non
         chunk = stream.read1(_CHUNK_BYTES)
 
 
-def stream_lines(stream: io.BufferedIOBase, name: str, encoding: str | None = None) -> Iterator[list[str]]:
+def stream_lines(
+    stream: io.BufferedIOBase, name: str, languages: Collection[str] = (), encoding: str | None = None
+) -> Iterator[list[str]]:
     """Yield the lines that have arrived: one at a time from a person, thousands from a file."""
     pending, count = "", 0
-    for text in stream_text(stream, name, encoding):
+    for text in stream_text(stream, name, languages, encoding):
         *lines, pending = (pending + text).split("\n")
         if lines:
             yield lines

@@ -3,15 +3,14 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Self
 
-from sokuyaku.errors import InputError, OptionError
-from sokuyaku.text.headings import TITLE_ROWS, find_header
+from sokuyaku.errors import OptionError
+from sokuyaku.options import checked_path
+from sokuyaku.text.glossary_file import read_terms
 from sokuyaku.text.rewriting import Edit
 from sokuyaku.text.scripts import is_inside_word
 from sokuyaku.text.spelling import plain_spelling
-from sokuyaku.text.tables import Row, read_rows
 
 
 class Glossary:
@@ -39,17 +38,11 @@ class Glossary:
     @classmethod
     def read(cls, path: str | os.PathLike[str], source: str | None = None, target: str | None = None) -> Self:
         """Read a TSV or CSV file. If its header names the languages, `source` and `target` choose the columns."""
-        rows, first, second = _find_columns(read_rows(Path(path)), path, source, target)
-        terms: dict[str, str] = {}
-        for line, cells in rows:
-            term, translation = (" ".join(cells[at].split()) if at < len(cells) else "" for at in (first, second))
-            if not term:
-                raise InputError(f"Line {line} of {path} has no term to translate; fill it in or remove the line.")
-            if terms.setdefault(term, translation) != translation:
-                raise InputError(f"Line {line} of {path} gives {term!r} a second translation; keep one.")
-        if not terms:
-            raise InputError(f"{path} has no terms.")
-        return cls(terms)
+        return cls(read_terms(checked_path("A glossary's file", path), source, target))
+
+    def entries(self) -> list[tuple[str, str]]:
+        """Every form of a term that matches, with its translation."""
+        return sorted(self._terms.items())
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -78,16 +71,3 @@ def _check_entry(term: object, translation: object) -> None:
         raise OptionError("A glossary's term cannot be empty.")
     if len(f"{term}{translation}.".splitlines()) > 1:
         raise OptionError(f"The glossary's entry for {term!r} has a line end in it.")
-
-
-def _find_columns(rows: list[Row], path: object, source: str | None, target: str | None) -> tuple[list[Row], int, int]:
-    """The rows under the header, if there is one, and the columns of the terms and their translations."""
-
-    if header := find_header([cells for _, cells in rows[:TITLE_ROWS]], source, target):
-        return rows[header[0] :], header[1], header[2]
-    for line, cells in rows:
-        if any(cells[2:]):
-            raise InputError(
-                f"Line {line} of {path} has more than two cells; quote the term, or add a header such as source,target."
-            )
-    return rows, 0, 1

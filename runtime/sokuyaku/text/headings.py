@@ -2,29 +2,58 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 TITLE_ROWS = 10  # the header is among these
-_HEADINGS = {
-    "source": "source|source term|source text|term|from|original|用語|原文|原語",
-    "target": "target|target term|target text|translation|to|訳|訳語|訳文",
-    "ja": "ja|jp|jpn|ja[-_]jp|japanese|日本語",
-    "en": "en|eng|en[-_]..|english|英語",
+_ROLES = {
+    **dict.fromkeys(
+        ["source", "source term", "source text", "term", "from", "original", "用語", "原文", "原語"], "source"
+    ),
+    **dict.fromkeys(["target", "target term", "target text", "translation", "to", "訳", "訳語", "訳文"], "target"),
+    "jp": "ja",
 }
+# As in de-DE, zh_Hant or English (US).
+_REGION = re.compile(r"(?<=^[a-z]{2})(?:[-_][a-z\d]{2,4})+$|\s*[(（].*[)）]$")
 
 
 def find_header(rows: Sequence[Sequence[str]], source: str | None, target: str | None) -> tuple[int, int, int] | None:
     """How many rows it takes, with any title above it, and the source's and the target's columns."""
-
-    def column(cells: Sequence[str], name: str) -> int | None:
-        heading = _HEADINGS.get(name, re.escape(name))
-        return next((at for at, cell in enumerate(cells) if re.fullmatch(heading, cell.strip().lower())), None)
-
-    # Without a known source, as under --from auto, it is the one other language.
-    sources = [source] if source else [name for name in ("ja", "en") if name != target]
-    namings = [("source", "target"), *((name, target or "en") for name in sources)]
     for count, cells in enumerate(rows[:TITLE_ROWS], 1):
-        for names in namings:
-            first, second = (column(cells, name) for name in names)
-            if first is not None and second is not None:
-                return count, first, second
+        headings = [_heading(cell, source, target) for cell in cells]
+        wanted = target or "en"
+        # Without a known source, as under --from auto, it is the first other language. "id" may head a list of keys.
+        others = [name for name in headings if name not in (None, wanted, "source", "target")]
+        others.sort(key=lambda name: name in ("id", "no"))
+        for first, second in ("source", "target"), (source or next(iter(others), ""), wanted):
+            if first in headings and second in headings:
+                return count, headings.index(first), headings.index(second)
     return None
+
+
+def named_languages(cells: Sequence[str]) -> list[str]:
+    """The row's different languages, if it holds nothing but their names."""
+    headings = [_heading(cell) for cell in cells if cell.strip()]
+    return [] if {None, "source", "target"}.intersection(headings) else list(dict.fromkeys(map(str, headings)))
+
+
+def _heading(cell: str, *languages: str | None) -> str | None:
+    """The code of the language that the cell names, or "source" or "target"."""
+    text = cell.strip().lower()
+    if text in languages:
+        return text
+    text = _REGION.sub("", text) if len(text) < 50 else text
+    return _ROLES.get(text) or _language_names(*languages).get(text)
+
+
+@cache
+def _language_names(*languages: str | None) -> dict[str, str]:
+    """Codes, and names in English and in those languages."""
+    from babel import Locale, core, localedata  # slow to import
+
+    codes = {code for code in map(str, Locale("en").languages) if len(code) == 2 and localedata.exists(code)}
+    names = {code: code for code in codes}
+    aliases = core.get_global("language_aliases")
+    names |= {alias: code for alias, code in aliases.items() if len(alias) == 3 and code in languages}
+    for speaker in codes & {"en", "ja", *map(str, languages)}:
+        names |= {name.lower(): str(code) for code, name in Locale(speaker).languages.items() if code in codes}
+    return names

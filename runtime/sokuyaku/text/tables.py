@@ -3,23 +3,31 @@
 import csv
 import io
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from sokuyaku.errors import InputError
 from sokuyaku.text.files import read_text
 
 Row = tuple[int, list[str]]  # with its line
+_USUAL, _TYPED = "\t,;|", "，；="
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows that are not empty. A tab, comma, semicolon or bar separates the cells."""
-    text = read_text(path)
+def read_rows(path: Path, languages: Collection[str] = ()) -> list[Row]:
+    """The rows that are not empty."""
+    text = read_text(path, languages)
     if hint := re.match(r"sep=(.)$", text, re.MULTILINE):  # Excel's
         text = text[hint.end() :]
-    lines = text.splitlines()
-    separator = hint[1] if hint else max("\t,;|", key=lambda mark: sum(mark in line for line in lines))
+    separator = hint[1] if hint else _separator(text.splitlines())
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         return [(reader.line_num, [cell.strip() for cell in row]) for row in reader if "".join(row).strip()]
     except csv.Error as cause:
         raise InputError(f"Line {reader.line_num} of {path} has a stray quote or an overlong cell: {cause}.") from cause
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that most lines have. One that people type by hand must be in most of them, as terms can hold it too."""
+    lines = [line.replace("=>", "") for line in lines if line.strip()]
+    counts = {mark: sum(mark in line for line in lines) for mark in _USUAL + _TYPED}
+    return max((mark for mark in counts if mark in _USUAL or 2 * counts[mark] > len(lines)), key=counts.__getitem__)

@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from sokuyaku.atomic import check_writable
 from sokuyaku.errors import InputError, OptionError, UnknownWordError
 from sokuyaku.options import check_count
 from sokuyaku.vectors import folder, word2vec_files
@@ -128,4 +129,5 @@ class Vectors:
 
 def check_destination(path: Path) -> None:
     """Vectors replace other vectors, but no other file or folder."""
+    check_writable(path)
     (word2vec_files if word2vec_files.is_named_for(path) else folder).check_destination(path)

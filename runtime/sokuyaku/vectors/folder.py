@@ -54,7 +54,7 @@ def write(folder: Path, words: Sequence[str], matrix: Matrix, training: Training
 
 
 def check_destination(folder: Path) -> None:
-    if folder.is_file() or any(path.name not in _NAMES for path in folder.glob("*")):
+    if (folder.exists() and not folder.is_dir()) or any(path.name not in _NAMES for path in folder.glob("*")):
         raise OutputError(f"{folder} exists and is not simply vectors, so it is left alone; choose another name.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sokuyaku.atomic import staged
+from sokuyaku.atomic import is_stream, staged
 from sokuyaku.errors import InputError, OutputError
 from sokuyaku.text.files import open_unpacked, stream_lines, unpacked_suffix
 from sokuyaku.vectors.folder import Matrix
@@ -47,7 +47,7 @@ def write(path: Path, words: Sequence[str], matrix: Matrix) -> None:
 
 
 def check_destination(path: Path) -> None:
-    if path.exists():
+    if path.exists() and not is_stream(path):
         with open_unpacked(path) as stream:
             if (first := stream.readline(64)) and not _HEADER.fullmatch(first.decode("latin-1")):
                 raise OutputError(f"{path} exists and is not word2vec's, so it is left alone; choose another name.")

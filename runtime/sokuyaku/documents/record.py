@@ -1,0 +1,62 @@
+"""What `translate-file` wrote, and from what, so that it never takes a person's work for its own.
+
+Each output has its own record, so that runs beside each other and merges of branches do not collide.
+"""
+
+import hashlib
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from sokuyaku.atomic import staged
+from sokuyaku.bundle import Record, read_record, write_record
+from sokuyaku.errors import OutputError
+
+FORMAT_VERSION = 1
+_FOLDER, _SUFFIX = ".sokuyaku", ".record"
+_LONGEST_NAME = 200  # bytes, which leaves room for the suffix
+
+
+class Settings(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """All that decides a translation, besides its source. The models and the glossary go by their digests."""
+
+    source: str
+    target: str
+    models: str
+    glossary: str | None = None
+    beam: int | None = None
+    length_penalty: float | None = None
+    encoding: str | None = None
+
+
+class Written(Record, frozen=True, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    source: str  # digests
+    output: str
+    settings: Settings
+
+
+def digest(content: bytes) -> str:
+    """The same for either line end, since git may change them in a checkout."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:32]
+
+
+def read(output: Path) -> Written | None:
+    path = _path(output)
+    return read_record(path, Written, FORMAT_VERSION, OutputError) if path.is_file() else None
+
+
+def write(output: Path, written: Written) -> None:
+    path = _path(output)
+    with suppress(OSError):  # it is there already, or `staged` will name the cause
+        path.parent.mkdir()
+        shutil.copymode(path.parent.parent, path.parent)  # whoever may write outputs may write their records
+    with staged(path) as new:
+        write_record(new, written)
+
+
+def _path(output: Path) -> Path:
+    output = output.resolve()
+    name = os.fsencode(output.name)
+    return output.parent / _FOLDER / ((output.name if len(name) <= _LONGEST_NAME else digest(name)) + _SUFFIX)
