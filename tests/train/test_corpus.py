@@ -127,3 +127,20 @@ def test_a_repeated_corpus_is_in_an_epoch_that_often_and_counted_once(tmp_path):
 def test_a_tsv_that_a_spreadsheet_quoted_or_separated_otherwise(tmp_path, row):
     (tmp_path / "a.tsv").write_text(row, encoding="utf-8")
     assert next(read(tmp_path, "a.tsv").windows()) == [("Yes, I do.", "はい")]
+
+
+def test_a_quoted_cell_may_hold_a_tab_or_a_line_end_and_a_corpuss_own_quotes_stay(tmp_path):
+    rows = 'One.\t一。\n"A\tB"\tあい\n"C\nD"\tうえ\nE\t"お\n\nか"\n"I came.\t「来た。\nI saw."\t見た。」\n'
+    (tmp_path / "a.tsv").write_text(rows, encoding="utf-8")
+    spreadsheets = {("One.", "一。"), ("A B", "あい"), ("C D", "うえ"), ("E", "お か")}
+    assert pairs(read(tmp_path, "a.tsv")) == spreadsheets | {('"I came.', "「来た。"), ('I saw."', "見た。」")}
+
+
+def test_a_script_of_many_bytes_a_letter_is_not_taken_for_a_mismatch(tmp_path):
+    pair = (
+        "We are going to the railway station tomorrow at dawn.",
+        "நாங்கள் நாளை அதிகாலையில் தொடர்வண்டி நிலையத்திற்குச் செல்லவிருக்கிறோம்.",
+    )
+    assert len(pair[1].encode()) > 3 * len(pair[0]) + 20
+    (tmp_path / "a.tsv").write_text("\t".join(pair), encoding="utf-8")
+    assert pairs(Corpus(Data(source="en", target="ta", train="a.tsv"), tmp_path, hold_out=False)) == {pair}

@@ -144,3 +144,18 @@ def test_calibration_teaches_the_unsure_warning(cli, tmp_path):
     assert cli("export", tmp_path / "run", "-o", tmp_path / "bundle").exit_code == 0
     results = Translator(tmp_path / "bundle").translate_batch(["one two three", "q m"])
     assert [[warning.code for warning in result.warnings] for result in results] == [[], ["unsure"]]
+
+
+def test_every_run_is_calibrated_and_fine_tuning_keeps_that(cli, tmp_path):
+    def warnings(run):
+        assert cli("export", tmp_path / run, "-o", tmp_path / "bundle").exit_code == 0
+        results = Translator(tmp_path / "bundle").translate_batch(["one two three", "oen wto hrtee"])
+        return [sorted({warning.code for warning in result.warnings}) for result in results]
+
+    assert cli("train", write_recipe(tmp_path, epochs=10), "-o", tmp_path / "first").exit_code == 0
+    assert warnings("first") == [[], ["unsure"]]
+    recipe = write_recipe(tmp_path, 200, model='start = "bundle"')
+    assert cli("train", recipe, "-o", tmp_path / "second").exit_code == 0
+    assert warnings("second") == [[], ["unsure"]]
+    first, second = (load_checkpoint(tmp_path / run).profile.doubting for run in ("first", "second"))
+    assert first == second

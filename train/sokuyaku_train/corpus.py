@@ -1,13 +1,15 @@
 """A recipe's pairs, cleaned and shuffled on disk, so that memory does not follow the corpus's size."""
 
 import hashlib
+import re
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from pathlib import Path
 
 from sokuyaku.errors import TrainingError
+from sokuyaku.text.scripts import HAN, HANGUL, KANA
 from sokuyaku.text.spelling import plain_spelling
 from sokuyaku_train.corpus_files import Pair, read_pairs
 from sokuyaku_train.downloading import locate
@@ -15,15 +17,20 @@ from sokuyaku_train.recipe import Data, Files, file_groups
 
 WINDOW = 250_000  # pairs in memory at once
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 500, 20
-# In bytes, in which Japanese and English come out about as long. The slack spares short sentences.
-_MOST_RATIO, _SLACK = 3, 20
+_MOST_RATIO, _SLACK = 3, 20  # the slack spares short sentences
+_DENSE = re.compile(f"[{KANA}{HAN}{HANGUL}]+")
+
+
+def text_length(text: str) -> int:
+    """In letters, of which a kanji, a kana or a Korean syllable is worth three."""
+    return len(text) if text.isascii() else 3 * len(text) - 2 * len(_DENSE.sub("", text))
 
 
 class Corpus:
     """With `hold_out` and no dev files, some of the pairs become the dev set."""
 
-    def __init__(self, data: Data, folder: Path, hold_out: bool) -> None:
-        self._data, self._folder = data, folder
+    def __init__(self, data: Data, folder: Path, hold_out: bool, length: Callable[[str], int] = text_length) -> None:
+        self._data, self._folder, self._length = data, folder, length
         self.dropped = Counter[str]()
         self.dev = [pair for pair in self.read(data.dev) if all(pair)]
         if data.dev and not self.dev:
@@ -77,7 +84,7 @@ class Corpus:
     def _fault(self, source: str, target: str, unseen: set[str]) -> str | None:
         if not source or not (target or self._data.teacher):
             return "empty"
-        shorter, longer = sorted([len(source.encode()), len(target.encode())])
+        shorter, longer = sorted([self._length(source), self._length(target)])
         if target and (source == target or longer > _MOST_RATIO * shorter + _SLACK):
             return "mismatched"
         return "in dev or test" if unseen and not unseen.isdisjoint(map(_folded, (source, target))) else None

@@ -1,5 +1,7 @@
 """A training run in a folder, which holds its best checkpoint and the state to resume from."""
 
+import sqlite3
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -17,19 +19,20 @@ from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_train.augmenting import augment
 from sokuyaku_train.calibrating import calibrate
-from sokuyaku_train.corpus import Corpus
+from sokuyaku_train.corpus import Corpus, text_length
 from sokuyaku_train.corpus_files import Pair
 from sokuyaku_train.curve import save_curve
 from sokuyaku_train.encoding import Encoder, taught
 from sokuyaku_train.examples import Example, Examples, make_batches
 from sokuyaku_train.learner import Learner
 from sokuyaku_train.recipe import Recipe, file_groups
-from sokuyaku_train.resuming import load_state, save_state
+from sokuyaku_train.resuming import check_unchanged, load_state, save_state
 from sokuyaku_train.starting import beside, fresh_start, trained_start
 from sokuyaku_train.team import Team, joining_team
 from sokuyaku_train.validating import Validator
 
 CURVE_NAME = "curve.png"
+_OWN_PAIRS = 1000
 
 
 def train(
@@ -44,7 +47,13 @@ def train(
             return False
         with tqdm(unit="step", disable=not progress, mininterval=1, delay=1) as bar:
             say = (lambda line: bar.write(line, bar.fp)) if progress else lambda _: None
-            _Run(recipe, recipe_folder, data_folder, folder, team, say).train(bar)
+            try:
+                _Run(recipe, recipe_folder, data_folder, folder, team, say).train(bar)
+            except (OSError, sqlite3.OperationalError) as cause:
+                raise TrainingError(
+                    f"The run's temporary files cannot be written ({cause}); make room in {tempfile.gettempdir()}, "
+                    "or name another folder in TMPDIR."
+                ) from cause
         return True
 
 
@@ -60,11 +69,15 @@ class _Run:
     ) -> None:
         self.recipe, self.folder, self.team, self.say = recipe, folder, team, say
         self.teacher = recipe.data.teacher and beside(recipe_folder, recipe.data.teacher)
-        self.corpus = corpus = Corpus(recipe.data, data_folder, hold_out=bool(recipe.model.start))
+        state = load_state(folder)
+        self.lengths_in_bytes = bool(state and state["lengths_in_bytes"])
+        length = (lambda text: len(text.encode())) if self.lengths_in_bytes else text_length
+        self.corpus = corpus = Corpus(recipe.data, data_folder, bool(recipe.model.start), length)
+        if state:
+            check_unchanged(folder, state, recipe, corpus.digest)
         self.calibration = [
             list(filter(all, corpus.read_group(names))) for names in file_groups(recipe.decoding.calibrate)
         ]
-        state = load_state(folder, recipe, corpus.digest)
         windows = map(self._by_direction, corpus.windows())
         first = next(windows)
         if state:
@@ -113,13 +126,25 @@ class _Run:
         self.team.share(None)
         self._validate()
         kept = self._save()
-        if self.calibration:
-            doubting = calibrate(kept, self.calibration, self.recipe.data.directions, self.examples.source_tokens)
-            replace(kept, profile=msgspec.structs.replace(kept.profile, doubting=doubting)).save(self.folder)
+        self._calibrate(kept)
         if history := self.validator.history:
             before = f"{history[0]['bleu']:.2f} before, " if self.recipe.model.start else ""
             best = max(reversed(history), key=lambda entry: entry["bleu"])
             self.say(f"Dev BLEU: {before}{best['bleu']:.2f} at step {best['step']:,}, which the run keeps.")
+
+    def _calibrate(self, kept: Checkpoint) -> None:
+        """On the recipe's corpora for it; or else as the starting model was; or else on the run's own pairs."""
+        if kept.profile.doubting and not self.calibration:
+            return
+        corpora = self.calibration or [self.corpus.dev[:_OWN_PAIRS] or self._trained_pairs()]
+        doubting = calibrate(kept, corpora, self.recipe.data.directions, self.examples.source_tokens)
+        replace(kept, profile=msgspec.structs.replace(kept.profile, doubting=doubting)).save(self.folder)
+
+    def _trained_pairs(self) -> list[Pair]:
+        pairs, data = next(self.corpus.windows())[:_OWN_PAIRS], self.recipe.data
+        if all(map(all, pairs)) or not self.teacher:
+            return pairs
+        return taught(self.teacher, [source for source, _ in pairs], data.directions[0])
 
     def _by_direction(self, pairs: list[Pair]) -> list[list[Pair]]:
         data = self.recipe.data
@@ -145,8 +170,9 @@ class _Run:
     def _save(self) -> Checkpoint:
         latest = self._checkpoint()
         start = msgspec.to_builtins([self.start.architecture, self.start.profile]), self.start.vocabulary
-        state = {"start": start, "learner": self.learner.state(), "validator": self.validator.state()}
-        save_state(self.folder, self.recipe, self.corpus.digest, state | {"seconds": self.seconds})
+        state: dict[str, Any] = {"start": start, "learner": self.learner.state(), "validator": self.validator.state()}
+        state |= {"seconds": self.seconds, "lengths_in_bytes": self.lengths_in_bytes}
+        save_state(self.folder, self.recipe, self.corpus.digest, state)
         kept = replace(latest, weights=self.validator.best or latest.weights)
         kept.save(self.folder)
         if self.validator.history:

@@ -105,7 +105,6 @@ def trained_start(recipe: Recipe, model: str) -> Checkpoint:
             )
     profile = msgspec.structs.replace(
         profile,
-        doubting=None,
         sources={source: profile.sources[source] for source, _ in directions},
         targets={target: profile.targets[target] for _, target in directions},
     )
