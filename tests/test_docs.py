@@ -13,6 +13,31 @@ import toy_language
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# Patterns, since the built-in model's wording may change when it is trained again.
+PRINTED = {
+    "README": [r".*\{name\}.*猫.*🐈 \[.*\]\n"],
+    "documents": [r"(\S+app\S+ translated .*\n){2}(\S+srt nothing to .*\n){3}(\S+ translated .*\n){2}"],
+    "embedding": [r"\['.*[Mm]orning.*', 'Thank.*'\]\n", r"(.+\n)+'.*[Mm]orning.*'\nI\n(I .+\n)+' I .* cats?\.'\n"],
+    "explaining": [r"-\d\.\d+ \(\d+, \d+, \d+, \d+\)\n(.+\n)*猫.* cats\n(.+\n)*"],
+    "text": [r".*Aobamaru.* tomorrow\.\n"],
+    "translating": [
+        r"I .*cats?\. Tom.*doctor\. -\d\.\d+ \[\]\n\['私は猫が好きです。', 'トムは医者です。'\]\n"
+        r"\[(['\"]I.* Tom.*?['\"](, )?){2}\]\n.*[Mm]orning.*\nThank.*\n"
+    ],
+    "vectors": [
+        r"\[1\. 1\.\] \[Neighbour\(word='man', score=0\.707.*\] \[Neighbour\(word='queen', score=0\.959\d+\)\]\n",
+        r"\[\[1 2 2 1\]\]\n\[\[1 4 5 6 3 7 5 6 2\]\] \['カエル が', 'が 飛ぶ', .* '犬 が', 'が 飛ぶ'\]\n",
+    ],
+}
+# What a page's shell examples print, and what the files that they write hold.
+SHELL_RESULTS = {
+    "documents": ("", {"guide.ja.md": r"# .*[ぁ-ん一-龯]", "locales/ja/app.en.json": r'"title": ".*\{name\}.*[ぁ-ん]'}),
+    "explaining": (r".*(weather|day).*\n", {"page.html": "今日は天気が良いです。"}),
+    "speed": (r"(?s).*ja-en, 32 sentences.*p95 ms.*Best within p95 = 60000 ms: .*", {"report.json": '"measurements"'}),
+    "training": (r"BLEU \d+\.\d\d .*ja-mecab.*\nchrF \d+\.\d\d .*\n", {"my-model/manifest.json": '"name": "my-model"'}),
+    "translating": (r'.*猫.*\n.*おはよう.*\n\{"text":"I .* cats?\.",.*"route":\["ja","en"\]\}\n', {}),
+    "vectors": (r"((japan|tokyo|france|paris|germany|berlin)\t-?[01]\.\d{4}\n){6}", {"capitals.png": "^.PNG"}),
+}
 
 
 def blocks(page, language):
@@ -32,9 +57,9 @@ def shell(script, folder):
 def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "tests" / "cases" / "documents", "locales/en")
-    for block in blocks(page, "python"):
+    for block, expected in zip(blocks(page, "python"), PRINTED[page.stem], strict=True):
         exec(block, {})
-        assert capsys.readouterr().out
+        assert re.fullmatch(expected, capsys.readouterr().out)
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
@@ -69,11 +94,13 @@ def readers_files(tmp_path):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh") and page.stem != "tutorial"], ids=lambda page: page.name
 )
-def test_the_shell_examples_run_and_give_something(page, readers_files):
-    before = set(readers_files.iterdir())
+def test_the_shell_examples_do_what_they_say(page, readers_files):
+    printed, written = SHELL_RESULTS[page.stem]
     # A budget is about the machine, which a test cannot count on.
     script = re.sub(r"p95=\w+", "p95=60000ms", "".join(blocks(page, "sh")))
-    assert shell(script, readers_files) or set(readers_files.iterdir()) > before
+    assert re.fullmatch(printed, shell(script, readers_files))
+    for name, content in written.items():
+        assert re.search(content, (readers_files / name).read_text("utf-8", errors="replace"))
 
 
 def test_the_readmes_first_command_prints_what_it_shows(tmp_path):
