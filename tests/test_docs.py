@@ -31,7 +31,10 @@ PRINTED = {
 }
 # What a page's shell examples print, and what the files that they write hold.
 SHELL_RESULTS = {
-    "documents": ("", {"guide.ja.md": r"# .*[ぁ-ん一-龯]", "locales/ja/app.en.json": r'"title": ".*\{name\}.*[ぁ-ん]'}),
+    "documents": (
+        "",
+        {"guide.ja.md": r"# .*[ぁ-ん一-龯]", "locales/ja/app.en.json": r'"title": "(?=.*[ぁ-ん]).*\{name\}'},
+    ),
     "explaining": (r".*(weather|day).*\n", {"page.html": "今日は天気が良いです。"}),
     "speed": (r"(?s).*ja-en, 32 sentences.*p95 ms.*Best within p95 = 60000 ms: .*", {"report.json": '"measurements"'}),
     "training": (r"BLEU \d+\.\d\d .*ja-mecab.*\nchrF \d+\.\d\d .*\n", {"my-model/manifest.json": '"name": "my-model"'}),

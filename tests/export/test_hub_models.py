@@ -41,7 +41,8 @@ def test_fp32_equals_transformers(name, cli, tmp_path):
 
 
 def test_int8_scores_each_token_and_the_end_as_transformers_does(cli, tmp_path):
-    assert cli("import", name := "google-t5/t5-small", "-o", tmp_path / "out").exit_code == 0
+    name = "google-t5/t5-small"
+    assert cli("import", name, "-o", tmp_path / "out").exit_code == 0
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     for text in SENTENCES:

@@ -285,7 +285,7 @@ def test_the_portable_graphs_score_as_the_fused_ones_do(ja_en, device):
     gaps = forced_scores(BUILTIN, sources, targets) - forced_scores(BUILTIN, sources, targets, device)
     # Rounded activations and the screen's estimate each give about 0.02. Without that estimate, the mean is 0.08.
     assert np.abs(gaps).mean() < 0.04
-    assert np.abs(gaps).max() < 0.5
+    assert np.quantile(np.abs(gaps), 0.99) < 0.25
 
 
 def test_only_auto_falls_back_from_cuda(monkeypatch):

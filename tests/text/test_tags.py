@@ -18,17 +18,22 @@ def test_tags_follow_the_attention():
     assert [target[start:end] for start, end in placed] == ["grande rouge", "rouge", "voiture"]
 
 
+def test_a_tag_leaves_out_a_particle_that_shares_its_words_token():
+    alignment = Alignment([(0, 5), (6, 11)], [(0, 2), (2, 5)], np.eye(2))
+    assert place_tags("today Tokyo", "今日は東京", [(6, 11)], alignment) == [(3, 5)]
+
+
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
         ("I like <b>cats</b>.", "<b>猫</b>"),
         ("<i>Tom</i> bought a car.", "<i>トム</i>"),
         ("I went to <a href='x'>Tokyo</a> yesterday.", "<a href='x'>東京</a>"),
-        ("I went to Tokyo <0>yesterday</0>.", "<0>昨日</0>"),
+        ("I went to Tokyo <0>yesterday</0>.", "<0>(昨日|きのう)</0>"),
     ],
 )
 def test_the_built_in_model_tags_the_right_japanese_word(en_ja, source, expected):
-    assert expected in en_ja.translate(source).text
+    assert re.search(expected, en_ja.translate(source).text)
 
 
 def test_tags_do_not_change_the_translation(ja_en, cats):

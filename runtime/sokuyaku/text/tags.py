@@ -10,10 +10,11 @@ import numpy as np
 from sokuyaku.engine.session import Array
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.rewriting import Span
-from sokuyaku.text.scripts import is_inside_word, nearest_word_end
+from sokuyaku.text.scripts import HAN, is_inside_word, nearest_word_end
 from sokuyaku.text.stand_ins import CLOSING, STAND_IN
 
 _KATAKANA_PAIR = deferred("[ァ-ヺー]{2}")
+_HEAD = deferred(rf"(?![はがをにのでともへ][{HAN}ァ-ヺ])\w")
 _TAIL = deferred(r"(?:(?<![ぁ-ん])[はがをにのでともへ])?[\s.,:;!?、。！？]*$")
 # A word joins a tag if it has this much of the share that the tag's best word has.
 _THRESHOLD = 0.5
@@ -91,7 +92,7 @@ def _place_by_attention(
 
 def _tidied(tagged: str, target: str, start: int, end: int) -> Span:
     """Punctuation and particles are drawn from their neighbours, but a tag around a word should not hold them."""
-    if tagged[0].isalnum() and (word := re.compile(r"\w").search(target, start, end)):
+    if tagged[0].isalnum() and (word := _HEAD.search(target, start, end)):
         start = word.start()
     if tagged[-1].isalnum() and (tail := _TAIL.search(target, start + 1, end)):
         end = tail.start()
