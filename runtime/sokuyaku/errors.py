@@ -27,6 +27,9 @@ class DeviceError(SokuyakuError):
 class CancelledError(SokuyakuError):
     """The call's `cancel` event was set."""
 
+    def __init__(self, message: str = "The translation was cancelled.") -> None:
+        super().__init__(message)
+
 
 class InputError(SokuyakuError):
     """A text or a text file cannot be read."""

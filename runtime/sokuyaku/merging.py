@@ -45,15 +45,15 @@ class _Call:
     texts: Sequence[str]
     options: Options
     future: Future[list[Translation]] = field(default_factory=Future)
+    ended: bool = False
 
     def ends_if_cancelled(self) -> bool:
         """Its caller is told at once, while the batch goes on for the others."""
-        try:
-            self.options.stop_if_cancelled()
-        except CancelledError as error:
-            with suppress(InvalidStateError):  # told already
-                self.future.set_exception(error)
-        return self.future.done()
+        if not self.ended and self.options.is_cancelled():
+            self.ended = True
+            with suppress(InvalidStateError):  # another worker has told it
+                self.future.set_exception(CancelledError())
+        return self.ended
 
 
 class Merger:

@@ -66,4 +66,4 @@ class Options:
 
     def stop_if_cancelled(self, *_: object) -> None:
         if self.is_cancelled():
-            raise CancelledError("The translation was cancelled.")
+            raise CancelledError

@@ -70,11 +70,12 @@ def test_a_file_that_is_saved_during_the_translation_is_not_replaced(en_ja, tmp_
     assert (tmp_path / "out.txt").read_text() == "Mine."
 
 
-def test_a_copy_of_the_source_is_translated(run, tmp_path):
-    for _ in range(2):
-        shutil.copytree("en", "ja", dirs_exist_ok=True, copy_function=shutil.copyfile)
-        assert run("en", "ja") == (0, ["translated"])
-        assert json.loads((tmp_path / "ja/app.json").read_bytes()) == {"a": "訳"}
+def test_a_copy_of_the_source_is_never_taken_for_its_translation(run, tmp_path):
+    shutil.copytree("en", "ja", copy_function=shutil.copyfile)
+    assert run("en", "ja") == (0, ["translated"])
+    assert json.loads((tmp_path / "ja/app.json").read_bytes()) == {"a": "訳"}
+    shutil.copyfile("en/app.json", "ja/app.json")  # someone may have chosen to keep it in English
+    assert run("en", "ja") == (1, ["failed"])
 
 
 def test_content_decides_and_dates_do_not(run, tmp_path):

@@ -1,5 +1,6 @@
 """A training run in a folder, which holds its best checkpoint and the state to resume from."""
 
+import errno
 import sqlite3
 import tempfile
 import time
@@ -50,6 +51,8 @@ def train(
             try:
                 _Run(recipe, recipe_folder, data_folder, folder, team, say).train(bar)
             except (OSError, sqlite3.OperationalError) as cause:
+                if isinstance(cause, OSError) and cause.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                    raise
                 raise TrainingError(
                     f"The run's temporary files cannot be written ({cause}); make room in {tempfile.gettempdir()}, "
                     "or name another folder in TMPDIR."

@@ -76,9 +76,8 @@ class Batch:
             if not self.force:  # again, since someone may have saved it meanwhile
                 _check_replaceable(output, origin)
         if not is_stream(output):
-            record.write(
-                output, Written(source=origin, output=record.digest(document.content), settings=self._settings)
-            )
+            written = Written(source=origin, output=record.digest(document.content), settings=self._settings)
+            record.write(output, written)
         status: Status = "translated" if document.route else "nothing to translate"
         return FileReport(source, output, status, "", document.sentences, document.doubts, document.route)
 
@@ -103,11 +102,11 @@ class Batch:
 
 
 def _check_replaceable(output: Path, origin: str) -> None:
-    """Nothing is lost with an empty file, a copy of the source, or what the record says was written."""
-    if not (present := _content(output)) or (found := record.digest(present)) == origin:
+    """Nothing is lost with an empty file, what the record says was written, or else a first copy of the source."""
+    if not (present := _content(output)):
         return
     earlier = record.read(output)
-    if not earlier or earlier.output != found:
+    if record.digest(present) != (earlier.output if earlier else origin):
         cause = "has been changed since sokuyaku wrote it" if earlier else "has no record of being written by sokuyaku"
         raise OutputError(f"{output} {cause}, so it is left alone; --force replaces it.")
 

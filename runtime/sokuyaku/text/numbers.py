@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from sokuyaku.text.patterns import deferred
 from sokuyaku.text.rewriting import Span
-from sokuyaku.text.scripts import HANGUL, UNSPACED
+from sokuyaku.text.scripts import HAN, HANGUL, UNSPACED
 
 if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
@@ -20,6 +20,8 @@ DIGITS = deferred(r"\d+(?:[.,:．，]\d+)*")
 # Not the hyphen of a range (3-5, 3時-5時, 3 minus 5) or of a name.
 _BEFORE_SIGN = deferred(r"(?:\d[^\sぁ-ん、。,;(（=]{0,4}|\d |[A-Za-z)/-])$")
 _SIGN = deferred(r"(?:[-−–－]|\b(?:minus|negative|(?<!au )moins) |マイナス|氷点下|零下)[$€£¥]?$")
+# Straight after a noun and with no unit, it may be either: 図-1 is a figure's number.
+_LABEL = deferred(rf"[{HAN}ァ-ー]-[\d.,]++(?![°度%円]|[ァ-ヶ])")
 _BELOW_ZERO = deferred(r"(?:°[cf]?| ?[a-z]++){0,2} (?:below (?:zero|freezing)|unter null)")
 _ERAS = {"明治": ("meiji", 1867), "大正": ("taish", 1911), "昭和": ("showa|shōwa", 1925)}
 _ERAS |= {"平成": ("heisei", 1988), "令和": ("reiwa", 2018)}
@@ -111,7 +113,8 @@ def _qualified_numbers(text: str, other: str) -> Iterator[tuple[str, list[Readin
         elif text.startswith("割", end) and not text.startswith(("割る", "割り"), end):
             readings = [{10 * value for value in reading} for reading in readings]
         elif _has_sign(text, start) or _BELOW_ZERO.match(text, end):
-            written, readings = f"-{written}", [{-value for value in reading} for reading in readings]
+            unsigned = readings if start > 1 and _LABEL.match(text, start - 2) else []
+            written, readings = f"-{written}", unsigned + [{-value for value in reading} for reading in readings]
         yield written, readings
 
 

@@ -1,6 +1,5 @@
 """Puts a sentence's tags around the words of its translation that the model drew from theirs."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
