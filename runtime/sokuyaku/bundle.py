@@ -33,6 +33,7 @@ class Markers(Record, frozen=True, kw_only=True, omit_defaults=True):
     before: tuple[TokenId, ...] = ()
     after: tuple[TokenId, ...] = ()
     start: tuple[TokenId, ...] = ()  # what the decoder reads before its first free choice
+    formalities: dict[str, tuple[TokenId, ...]] = {}  # each one's own `start`
 
 
 class JsonVocabulary(Record, frozen=True, kw_only=True, omit_defaults=True, tag="tokenizers", tag_field="kind"):

@@ -1,5 +1,6 @@
 """From a window of clean pairs to examples: altered, translated by a teacher if there is one, and tokenized."""
 
+import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,7 +11,10 @@ from sokuyaku.text.morphemes import mark_morphemes
 from sokuyaku.text.tokenizer import Direction, load_tokenizer
 from sokuyaku_train.corpus_files import Languages, Pair
 from sokuyaku_train.examples import Example
+from sokuyaku_train.formality import formality_of
 from sokuyaku_train.vocabulary import Subwords
+
+_UNASKED = 0.25  # the share of examples that leave the formality to the model
 
 
 class Encoder:
@@ -30,9 +34,14 @@ class Encoder:
             )
 
     def examples(self, pairs: Sequence[Pair], languages: Languages) -> Iterator[Example]:
-        direction = Direction.join(self._profile, self._tokenizer, *languages)
+        asked = ["auto", *self._profile.targets[languages[1]].formalities]
+        directions = {name: Direction.join(self._profile, self._tokenizer, *languages, name) for name in asked}
+        chance = random.Random(0)
         sides = (self._encode([pair[side] for pair in pairs], as_target=bool(side)) for side in (0, 1))
-        for source, target in zip(*sides, strict=True):
+        for pair, source, target in zip(pairs, *sides, strict=True):
+            # What has no formality is taught under each, so that asking for one adds no verb to a noun.
+            name = (formality_of(pair[1]) or chance.choice(asked[1:])) if asked[1:] else "auto"
+            direction = directions["auto" if chance.random() < _UNASKED else name]
             if source and target and max(len(source), len(target)) <= self._most:
                 yield Example(direction.wrap(source), [*direction.start, *target, self._profile.end_id])
             else:

@@ -45,6 +45,7 @@ class Data(Record, frozen=True, kw_only=True):
     copying: Share = 0.0
     unpunctuated: Share = 0.0
     single_words: bool = False
+    formality: bool = False  # whether to teach polite and plain Japanese apart
 
     def __post_init__(self) -> None:
         if self.source == self.target:
@@ -60,6 +61,7 @@ class Data(Record, frozen=True, kw_only=True):
 class Vocabulary(Record, frozen=True, kw_only=True):
     kind: VocabularyKind = "bpe"
     size: Positive = 8192
+    added: NonNegative = 0  # to the vocabulary of a model that is fine-tuned
     shared: bool = True  # or one of that size for each language, with its own embeddings
     source_vectors: str | None = None  # word vectors that the embeddings start from
     target_vectors: str | None = None

@@ -6,7 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,11 @@ from sokuyaku_train.corpus_files import Pair
 from sokuyaku_train.curve import save_curve
 from sokuyaku_train.encoding import Encoder, taught
 from sokuyaku_train.examples import Example, Examples, make_batches
+from sokuyaku_train.growing import with_more_subwords
 from sokuyaku_train.learner import Learner
 from sokuyaku_train.recipe import Recipe, file_groups
 from sokuyaku_train.resuming import check_unchanged, load_state, save_state
-from sokuyaku_train.starting import beside, fresh_start, trained_start
+from sokuyaku_train.starting import beside, fresh_start, trained_start, with_formalities
 from sokuyaku_train.team import Team, joining_team
 from sokuyaku_train.validating import Validator
 
@@ -87,8 +88,12 @@ class _Run:
             self.start = _saved_start(state)
         elif recipe.model.start:
             self.start = trained_start(recipe, beside(recipe_folder, recipe.model.start))
+            if added := recipe.vocabulary.added:
+                self.start = with_more_subwords(self.start, list(chain.from_iterable(first[0])), added)
         else:
             self.start = fresh_start(recipe, recipe_folder, first[0])
+        if recipe.data.formality and not state:
+            self.start = with_formalities(self.start)
         self.encoder = Encoder(self.start.profile, self.start.vocabulary, recipe.data.max_tokens)
         self.examples = Examples(map(self._encoded, _after(first, windows)), recipe.training.batch_tokens)
         if not self.examples.epoch_steps:

@@ -1,6 +1,7 @@
 """The checkpoint that a run starts from: a fresh model and vocabulary, or a model to fine-tune."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,8 @@ from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import load_checkpoint
 from sokuyaku_train.corpus_files import Pair
+from sokuyaku_train.formality import FORMALITIES
+from sokuyaku_train.growing import with_controls
 from sokuyaku_train.models import new_model, weights_of
 from sokuyaku_train.recipe import Recipe
 from sokuyaku_train.vocabulary import END_ID, Subwords
@@ -111,3 +114,17 @@ def trained_start(recipe: Recipe, model: str) -> Checkpoint:
     if isinstance(network, Architecture):
         network = msgspec.structs.replace(network, equalised=False)
     return Checkpoint(network, profile, start.weights, start.vocabulary)
+
+
+def with_formalities(start: Checkpoint) -> Checkpoint:
+    """A start token for each formality of each target language that has them."""
+    targets = dict(start.profile.targets)
+    if not FORMALITIES.keys() & targets:
+        raise TrainingError(f"`formality` can only be taught for these targets: {', '.join(FORMALITIES)}.")
+    for language in FORMALITIES.keys() & targets:
+        markers, tokens = targets[language], {name: f"<to:{language}:{name}>" for name in FORMALITIES[language]}
+        start = with_controls(start, dict.fromkeys(tokens.values(), markers.start[-1]))
+        ids = Subwords.from_json(start.vocabulary[_TOKENIZER].decode()).tokenizer.get_vocab()
+        formalities = {name: (ids[token],) for name, token in tokens.items()}
+        targets[language] = msgspec.structs.replace(markers, formalities=formalities)
+    return replace(start, profile=msgspec.structs.replace(start.profile, targets=targets))

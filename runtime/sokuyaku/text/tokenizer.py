@@ -44,10 +44,10 @@ class Direction:
     start: tuple[int, ...]
 
     @classmethod
-    def join(cls, profile: Profile, tokenizer: Tokenizer, source: str, target: str) -> Self:
+    def join(cls, profile: Profile, tokenizer: Tokenizer, source: str, target: str, formality: str = "auto") -> Self:
         reading, writing = profile.sources[source], profile.targets[target]
         before = *writing.before, *reading.before, *tokenizer.encode(reading.prompt + writing.prompt)
-        return cls(before, reading.after + writing.after, reading.start + writing.start)
+        return cls(before, reading.after + writing.after, reading.start + writing.formalities.get(formality, writing.start))
 
     def wrap(self, ids: Sequence[int]) -> list[int]:
         return [*self.before, *ids, *self.after]
