@@ -9,12 +9,10 @@ _POLITE = regex.compile(
     r"(?:です|でした|でしょう?|ます|ました|ません|ましょう?|ませ|(?:くだ|下)さい|ごめんなさい|おやすみなさい)"
     r"(?:[かがねよわのしな]|けど|けれども?|から|ので|っけ)*(?:[^\p{L}\p{N}]|$)"
 )
-_PREDICATE = regex.compile(
-    r"(?:[うくぐすつぬぶむるいただ]|[てでろよねかなのわぞぜさ]|じゃん|でしょ|けど|から|かしら|\p{Han}[えけげせめれ](?=[!！]))"
-    r"(?P<stop>[^\p{L}\p{N}]*)$"
-)
-_NOMINAL = regex.compile(r"(?:ありがとう|おはよう|おめでとう|さようなら|もの|はい|について|として)[^\p{L}\p{N}]*$")
-_STATEMENT = regex.compile(r"[はが]|[だよねかのわ]$")
+_ANY_REGISTER = regex.compile(r"(?:^|\W)(?:はい|いいえ|こんにちは|こんばんは|さようなら)\W*$|ようこそ\W*$")
+_STOPPED = regex.compile(r"[。！？!?]\W*$|[」…]$")
+# Without a stop, a clause needs a subject or a sentence's ending to be more than a label.
+_CLAUSE = regex.compile(r"[はが].*[うくぐすつぬぶむるいた]$|.{4}[だよねかのわ]$")
 
 
 def formality_of(text: str) -> str | None:
@@ -22,8 +20,4 @@ def formality_of(text: str) -> str | None:
     text = _QUOTED.sub("", text)
     if _POLITE.search(text):
         return "polite"
-    ending = _PREDICATE.search(text)
-    if not ending or _NOMINAL.search(text):
-        return None
-    is_sentence = regex.search("[。！？!?]", ending["stop"]) or (len(text) > 5 and _STATEMENT.search(text))
-    return "plain" if is_sentence else None
+    return "plain" if (_STOPPED.search(text) or _CLAUSE.search(text)) and not _ANY_REGISTER.search(text) else None
