@@ -14,8 +14,8 @@ from sacrebleu.metrics.chrf import CHRF
 
 from sokuyaku import Translator
 from sokuyaku.bench.tables import format_table
+from sokuyaku.io.files import read_aligned
 from sokuyaku.scoring import bleu, chrf
-from sokuyaku.text.files import read_aligned
 from sokuyaku_train.calibrating import BAD_CHRF, GOOD_CHRF
 
 TARGET_BLEU = {"en": 35, "ja": 28}

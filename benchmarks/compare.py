@@ -17,7 +17,7 @@ import models
 from sokuyaku.bench.machine import describe_machine
 from sokuyaku.bench.tables import format_table
 from sokuyaku.engine.cores import usable_cores
-from sokuyaku.text.files import read_text
+from sokuyaku.io.files import read_text
 
 TARGET_RATIOS = {"single": 3.0, "bulk": 2.0}
 # transformers is so much slower that it gets a share of the lines, and is compared by characters a second.

@@ -26,7 +26,7 @@ from processes import megabytes, serving
 from sokuyaku.bench.machine import describe_machine
 from sokuyaku.bench.tables import format_table
 from sokuyaku.cli import main as commands
-from sokuyaku.text.files import read_aligned
+from sokuyaku.io.files import read_aligned
 from sokuyaku.vectors import Vectors
 
 MOST_RATIO, MOST_HELP_SECONDS, MOST_GROWTH = 12, 0.2, 1.25

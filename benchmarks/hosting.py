@@ -19,7 +19,7 @@ import click
 from processes import megabytes, serving
 from sokuyaku import Translator
 from sokuyaku.bench.machine import describe_machine
-from sokuyaku.text.files import read_text
+from sokuyaku.io.files import read_text
 
 CLIENTS, LONE_CALLS, ROUND = 32, 200, 2000
 

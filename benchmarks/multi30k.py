@@ -13,7 +13,7 @@ import click
 from sacrebleu.metrics.bleu import BLEU
 
 from sokuyaku import Translator
-from sokuyaku.text.files import read_aligned
+from sokuyaku.io.files import read_aligned
 from sokuyaku_export.export import export_bundle, load_checkpoint
 from sokuyaku_train.recipe import read_recipe
 from sokuyaku_train.run import train

@@ -20,7 +20,7 @@ import docx
 from compare import spread
 from sokuyaku import Translator
 from sokuyaku.bench.machine import describe_machine
-from sokuyaku.text.files import read_text
+from sokuyaku.io.files import read_text
 
 MOST_FOR_CARE = 1 / 0.9
 MOST_FOR_DOCUMENT = 1.3

@@ -21,9 +21,9 @@ from sokuyaku import Translator
 from sokuyaku.bundle import Bundle
 from sokuyaku.engine.search import Search, search
 from sokuyaku.engine.stepper import load_stepper
+from sokuyaku.io.files import read_aligned
 from sokuyaku.scoring import bleu
-from sokuyaku.text.files import read_aligned
-from sokuyaku_export import tuning
+from sokuyaku_export import quantization
 
 MOST_BLEU_LOSS = 0.3
 LEAST_SAME = 0.99
@@ -84,7 +84,7 @@ def checks(name, folder, lines, references):
         True,
     )
     if "screen_miss_rate" in Bundle.open(Path(model["int8"])).manifest.scores:
-        with mock.patch.object(tuning, "fit_screen", return_value=None):
+        with mock.patch.object(quantization, "fit_screen", return_value=None):
             unscreened = models.prepare(name, folder / "unscreened")
         tokens, changed, lost = screen_changes(model, unscreened, sample)
         yield f"of {tokens} tokens the screen changes {changed}, and drops {lost} of those from its best 8", True

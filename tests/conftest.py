@@ -11,7 +11,7 @@ import tiny_checkpoints
 from sokuyaku import Translator
 from sokuyaku.catalog import BUILTIN
 from sokuyaku.cli import main
-from sokuyaku.engine.batching import Crew
+from sokuyaku.engine.batching import Workers
 from sokuyaku.engine.search import Hypothesis
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -35,7 +35,7 @@ def fake_model(monkeypatch):
         calls = []
         tokenizer = Translator("builtin", source="en").pipeline.tokenizer
 
-        def decode(crew, sources, how, progress):
+        def decode(workers, sources, how, progress):
             results = []
             for source in sources:
                 calls.append(tokenizer.decode(source))
@@ -46,7 +46,7 @@ def fake_model(monkeypatch):
                 progress(1)
             return results
 
-        monkeypatch.setattr(Crew, "decode", decode)
+        monkeypatch.setattr(Workers, "decode", decode)
         return calls
 
     return install

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from sokuyaku.documents import translate_document
 from sokuyaku.documents.job import Job
-from sokuyaku.text.passages import Marked
-from sokuyaku.text.protecting import find_protected
+from sokuyaku.markup.passages import Marked
+from sokuyaku.protect.syntax import find_protected
 
 MARKUP = '<b x="y">*a* _b_ [c](d) `e` &amp; \\ | --> ~~f~~ </p> \' " #'
 

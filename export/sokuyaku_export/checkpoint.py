@@ -11,9 +11,9 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from sokuyaku.atomic import staged
 from sokuyaku.bundle import Profile, Record, is_plain_name, read_record, vocabulary_files, write_record
 from sokuyaku.errors import CheckpointError
+from sokuyaku.io.atomic import staged
 from sokuyaku_export.architecture import Network
 
 FORMAT_VERSION = 1

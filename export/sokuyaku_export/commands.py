@@ -22,11 +22,11 @@ _precision = click.option("--precision", type=click.Choice(get_args(Precision)),
 def get_command(pair: str | None, choice: str | None, yes: bool) -> None:
     """Install a full-size model as the default for PAIR, such as ja-en. Without PAIR, list what there is."""
     from sokuyaku_export.export import check_destination
-    from sokuyaku_export.getting import find_offer, install, read_catalogue
     from sokuyaku_export.importers.repository import Repository
+    from sokuyaku_export.installing import find_offer, install, published_models
 
     if pair is None:
-        click.echo("\n".join(f"{offer.pair}\t{offer.choice}\t{offer.hub_id}" for offer in read_catalogue()))
+        click.echo("\n".join(f"{offer.pair}\t{offer.choice}\t{offer.hub_id}" for offer in published_models()))
         return
     offer = find_offer(pair.lower(), choice)
     check_destination(destination := models_folder() / offer.pair)

@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 
 from sokuyaku import Translator
-from sokuyaku.atomic import check_writable, staged
 from sokuyaku.bundle import (
     FORMAT_VERSION,
     MANIFEST_NAME,
@@ -22,11 +21,12 @@ from sokuyaku.bundle import (
     write_record,
 )
 from sokuyaku.errors import BundleError, CheckpointError, OutputError
+from sokuyaku.io.atomic import check_writable, staged
 from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
 from sokuyaku_export.graphs import build_graphs
 from sokuyaku_export.graphs.scales import Scales
-from sokuyaku_export.tuning import Tuned, tune
+from sokuyaku_export.quantization import Tuned, tune
 from sokuyaku_export.weights_file import read_weights, write_weights
 
 _SAMPLES = {

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import onnx_ir as ir
 
-from sokuyaku.atomic import staged
 from sokuyaku.errors import OutputError
+from sokuyaku.io.atomic import staged
 from sokuyaku.vectors import Vectors
 from sokuyaku_export.graphs.builder import Builder
 

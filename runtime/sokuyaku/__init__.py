@@ -7,7 +7,8 @@ from sokuyaku.errors import CancelledError, SokuyakuError
 from sokuyaku.results import Alternative, Document, Doubt, FileReport, Segment, Translation, TranslationWarning
 
 if TYPE_CHECKING:
-    from sokuyaku.text.glossary import Glossary
+    from sokuyaku.checks import check
+    from sokuyaku.protect.glossary import Glossary
     from sokuyaku.translator import Translator
 
 __all__ = [
@@ -22,9 +23,10 @@ __all__ = [
     "Translation",
     "TranslationWarning",
     "Translator",
+    "check",
 ]
 # Loaded on first use, so that `sokuyaku --help` does not wait for ONNX Runtime.
-_LAZY = {"Glossary": "sokuyaku.text.glossary", "Translator": "sokuyaku.translator"}
+_LAZY = {"Glossary": "sokuyaku.protect.glossary", "Translator": "sokuyaku.translator", "check": "sokuyaku.checks"}
 
 
 def __getattr__(name: str) -> object:

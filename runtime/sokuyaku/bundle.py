@@ -53,8 +53,8 @@ class PieceVocabulary(Record, frozen=True, kw_only=True, tag="sentencepiece", ta
     target_ids: str
 
 
-class Doubting(Record, frozen=True, kw_only=True):
-    """When a translation is `unsure`. See pipeline.doubting."""
+class Confidence(Record, frozen=True, kw_only=True):
+    """When a translation is `unsure`. See pipeline.confidence."""
 
     rarities: bytes  # one for each source token
     weights: dict[str, tuple[float, ...]]  # by the source language
@@ -75,7 +75,7 @@ class Profile(Record, frozen=True, kw_only=True):
     max_source_tokens: Positive  # longer sentences are cut; markers are not counted
     beam: Positive
     length_penalty: float
-    doubting: Doubting | None = None
+    confidence: Confidence | None = msgspec.field(default=None, name="doubting")
 
 
 class States(Record, frozen=True, kw_only=True):

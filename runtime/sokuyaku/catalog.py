@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 
 from sokuyaku.bundle import MANIFEST_NAME, Profile, is_bundle, read_manifest
 from sokuyaku.errors import BundleError, LanguageError
+from sokuyaku.languages import Language, find_language, match_code
 
 BUILTIN = Path(__file__).parent / "models" / "builtin"
 AUTO, PIVOT = "auto", "en"
@@ -39,20 +40,29 @@ class Catalog:
     source: str
     target: str
     damaged: dict[Path, BundleError] = field(default_factory=dict)  # installed, but unreadable
+    locales: dict[str, str] = field(default_factory=dict)  # what was asked for, such as pt-BR, by the models' code
 
     @classmethod
     def open(cls, model: str | os.PathLike[str] | None, source: str | None, target: str | None) -> Self:
-        source, target = source and source.lower(), target and target.lower()
         pair = _as_pair(model) if isinstance(model, str) else None
         if pair:
-            if (source or pair[1], target or pair[2]) != pair.groups():
+            if any(code and not match_code(code, [own], True) for code, own in ((source, pair[1]), (target, pair[2]))):
                 raise LanguageError(f"The pair {model} contradicts the languages given with it; give one or the other.")
-            source, target = pair[1], pair[2]
+            source, target = source or pair[1], target or pair[2]
         profiles, damaged = find_profiles(None if pair else model)
         try:
-            return cls(profiles, *_direction(profiles.values(), source, target), damaged)
+            codes = _direction(profiles.values(), source, target)
         except LanguageError as cause:
             raise _with_damaged(cause, damaged) from None
+        return cls(
+            profiles,
+            *codes,
+            damaged,
+            {code: asked for code, asked in zip(codes, (source, target), strict=True) if asked},
+        )
+
+    def language(self, code: str) -> Language:
+        return find_language(self.locales.get(code, code))
 
     def sources(self) -> list[str]:
         """The languages that lead to the target."""
@@ -139,6 +149,9 @@ def _direction(profiles: Collection[Profile], source: str | None, target: str | 
     """A language that is left out is filled in when there is only one choice."""
     readable = dict.fromkeys(code for profile in profiles for code in profile.sources)
     writable = dict.fromkeys(code for profile in profiles for code in profile.targets)
+    # A model may read a script that it does not write, but must not write another than was asked for.
+    source = source and (match_code(source, [*readable, AUTO], any_script=True) or source.lower())
+    target = target and (match_code(target, writable) or target.lower())
     sources = [source] if source else [code for code in readable if code != target]
     targets = [target] if target else [code for code in writable if [code] != sources]
     subject = f"The model {next(iter(profiles)).name} translates" if len(profiles) == 1 else "The models translate"

@@ -10,12 +10,12 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from sokuyaku.arguments import check_count
 from sokuyaku.bundle import Bundle
 from sokuyaku.catalog import model_folder
 from sokuyaku.errors import InputError, OptionError, needing_extra
-from sokuyaku.options import check_count
-from sokuyaku.text.morphemes import morphemes
-from sokuyaku.text.tokenizer import load_tokenizer
+from sokuyaku.languages.morphemes import morphemes
+from sokuyaku.tokenizer import load_tokenizer
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -11,10 +11,11 @@ from typing import TypeVar
 from sokuyaku.engine.batching import FEW_SENTENCES
 from sokuyaku.errors import CancelledError
 from sokuyaku.options import Options
+from sokuyaku.pipeline.values import Call
 from sokuyaku.results import Translation
 
 T = TypeVar("T")
-Translate = Callable[[Sequence[str], Options], list[Translation]]
+Translate = Callable[[Sequence[str], Options, Call], list[Translation]]
 
 # A longer call fills batches by itself, and goes its own way, so that short ones do not wait for it.
 _SHORT_CALL = 1000  # characters
@@ -41,7 +42,7 @@ def _settle(future: Future[T], work: Callable[[], T]) -> None:
 
 
 @dataclass
-class _Call:
+class _Waiting:
     texts: Sequence[str]
     options: Options
     future: Future[list[Translation]] = field(default_factory=Future)
@@ -62,20 +63,20 @@ class Merger:
     def __init__(self, translate: Translate, cores: int) -> None:
         self._translate, self._cores = translate, cores
         self._arrival = threading.Condition()
-        self._waiting: list[_Call] = []
+        self._waiting: list[_Waiting] = []
         self._lanes = self._calls_at_work = 0
 
     def call(self, texts: Sequence[str], options: Options) -> list[Translation]:
         """A call that finds no other at work runs in its own thread, at no cost."""
         if options.cancelled or _is_long(texts):
-            return self._translate(texts, options)
+            return self._translate(texts, options, Call())
         with self._arrival:
             if is_alone := not self._lanes:
                 self._lanes = self._calls_at_work = 1
         if not is_alone:
             return self.submit(texts, options).result()
         try:
-            return self._translate(texts, options)
+            return self._translate(texts, options, Call())
         finally:
             with self._arrival:
                 self._lanes, self._calls_at_work = self._lanes - 1, self._calls_at_work - 1
@@ -83,9 +84,9 @@ class Merger:
 
     def submit(self, texts: Sequence[str], options: Options) -> Future[list[Translation]]:
         if _is_long(texts):
-            return in_thread(lambda: self._translate(texts, options))
+            return in_thread(lambda: self._translate(texts, options, Call()))
         with self._arrival:
-            self._waiting.append(call := _Call(texts, options))
+            self._waiting.append(call := _Waiting(texts, options))
             self._arrival.notify()
             self._open_lane()
         return call.future
@@ -101,7 +102,7 @@ class Merger:
             in_thread(self._drain)
             self._lanes += 1
 
-    def _take(self, answered: int) -> tuple[list[_Call], int | None]:
+    def _take(self, answered: int) -> tuple[list[_Waiting], int | None]:
         """A lane's next calls, and their cores if not all. Without calls, the lane is closed."""
         with self._arrival:
             self._calls_at_work -= answered
@@ -126,13 +127,13 @@ class Merger:
                 rest = [call for call in rest if call.options != options]
             calls, cores = self._take(len(calls))
 
-    def _together(self, calls: list[_Call], cores: int | None) -> None:
-        options = replace(calls[0].options, cores=cores)
+    def _together(self, calls: list[_Waiting], cores: int | None) -> None:
+        options, share = calls[0].options, Call(cores=cores)
         if len(calls) == 1:
-            return _settle(calls[0].future, lambda: self._translate(calls[0].texts, options))
+            return _settle(calls[0].future, lambda: self._translate(calls[0].texts, options, share))
         options = replace(options, cancelled=lambda: sum(call.ends_if_cancelled() for call in calls) == len(calls))
         try:
-            results = iter(self._translate([text for call in calls for text in call.texts], options))
+            results = iter(self._translate([text for call in calls for text in call.texts], options, share))
         except Exception:  # one caller's fault must reach that caller alone
             for call in calls:
                 if not call.ends_if_cancelled():

@@ -1,39 +1,22 @@
 """The options of a translation call, checked once."""
 
-import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from numbers import Integral, Real
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from numbers import Real
+from typing import TYPE_CHECKING
 
+from sokuyaku.arguments import check_count
 from sokuyaku.errors import CancelledError, OptionError
 
 if TYPE_CHECKING:
-    from sokuyaku.text.glossary import Glossary
+    from sokuyaku.protect.glossary import Glossary
 
 DEVICES = "cpu", "cuda", "auto", "portable"
+FORMALITIES = "polite", "plain", "auto"
 MAX_BEAM = 64
 MAX_THREADS = 1024
 MAX_LENGTH_PENALTY = 10
-
-
-def check_count(name: str, value: object, least: int, most: int) -> None:
-    if not (isinstance(value, Integral) and least <= int(value) <= most):
-        raise OptionError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
-
-
-def check_types(kinds: Any, described: str, **arguments: object) -> None:
-    """Each may also be None."""
-    for name, value in arguments.items():
-        if value is not None and not isinstance(value, kinds):
-            raise OptionError(f"{name} must be {described}, not {type(value).__name__}.")
-
-
-def checked_path(name: str, value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or "\0" in os.fsdecode(value):
-        raise OptionError(f"{name} must be a path, not {value!r}.")
-    return Path(os.fsdecode(value))
 
 
 @dataclass(frozen=True)
@@ -41,13 +24,12 @@ class Options:
     beam: int | None = None  # None means the model's own
     length_penalty: float | None = None
     glossary: "Glossary | None" = None
+    keep: tuple[re.Pattern[str], ...] = ()
+    formality: str | None = None  # None means polite, where the model has it
     alternatives: int = 0
     split: bool = True
     raw: bool = False
     cancelled: Callable[[], bool] | None = field(default=None, compare=False)
-    on_draft: Callable[[str], object] | None = None
-    continuing: bool = False  # each text follows an earlier piece of a stream, and starts with the gap after it
-    cores: int | None = None  # its share, while other batches are at work beside it
 
     def __post_init__(self) -> None:
         if self.beam is not None:
@@ -58,8 +40,10 @@ class Options:
             raise OptionError(
                 f"length_penalty must be a number from -{MAX_LENGTH_PENALTY} to {MAX_LENGTH_PENALTY}, not {penalty!r}."
             )
-        if self.raw and self.glossary:
-            raise OptionError("raw=True gives the model's own output, so it cannot use a glossary.")
+        if self.formality not in (None, *FORMALITIES):
+            raise OptionError(f"formality must be one of {', '.join(FORMALITIES)}, not {self.formality!r}.")
+        if self.raw and (self.glossary or self.keep):
+            raise OptionError("raw=True gives the model's own output, so it cannot use a glossary or `keep`.")
 
     def is_cancelled(self) -> bool:
         return bool(self.cancelled and self.cancelled())

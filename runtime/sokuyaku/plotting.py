@@ -9,8 +9,8 @@ import matplotlib_fontja  # noqa: F401  (registers its font)
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from sokuyaku.atomic import staged
 from sokuyaku.errors import OptionError
+from sokuyaku.io.atomic import staged
 
 
 def plot_format(path: Path) -> str:

@@ -1,6 +1,6 @@
 """What a translation call returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +13,12 @@ class TranslationWarning:
 
     code: str
     message: str
+    segment: int | None = None  # the sentence's index in `segments`; None for text that no model read
+    span: tuple[int, int] = 0, 0  # that sentence's offsets in the translation
+
+    def moved(self, segments: int, span: tuple[int, int]) -> "TranslationWarning":
+        """As part of a longer translation, which has that many segments before it."""
+        return replace(self, segment=None if self.segment is None else self.segment + segments, span=span)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +45,7 @@ class Translation:
     alternatives: list[Alternative]
     segments: list[Segment]
     route: tuple[str, ...]  # the source, any pivot, the target; empty if the source is unknown
+    calibrated: bool = False  # whether its model can raise `unsure`; if not, no warning is no reassurance
 
     def __str__(self) -> str:
         return self.text

@@ -1,6 +1,7 @@
 """The public entry point."""
 
 import os
+import re
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -9,19 +10,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
-from sokuyaku.atomic import names_folder
+from sokuyaku.arguments import check_count, check_types, checked_path, checked_patterns, checked_text
 from sokuyaku.bundle import Manifest, is_bundle
 from sokuyaku.catalog import Catalog
 from sokuyaku.engine.batching import Progress
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.errors import InputError, OptionError, SokuyakuError
+from sokuyaku.io.atomic import names_folder
 from sokuyaku.merging import Merger
-from sokuyaku.options import DEVICES, MAX_THREADS, Options, check_count, check_types, checked_path
+from sokuyaku.options import DEVICES, MAX_THREADS, Options
 from sokuyaku.pipeline import Pipeline
+from sokuyaku.pipeline.values import Call, unreported
+from sokuyaku.protect.glossary import Glossary
 from sokuyaku.results import Document, FileReport, Translation
 from sokuyaku.routing import Router
-from sokuyaku.text.files import MAX_CHARACTERS
-from sokuyaku.text.glossary import Glossary
 
 if TYPE_CHECKING:
     from sokuyaku.explain import Explanation
@@ -31,6 +33,8 @@ class DocumentOptions(TypedDict, total=False):
     beam: int | None  # 1 is greedy; by default, the model's own
     length_penalty: float | None  # likewise
     glossary: Glossary | Mapping[str, str | None] | None  # terms and their translations, or None to keep them
+    keep: Iterable[str | re.Pattern[str]] | None  # regular expressions for text that must come out unchanged
+    formality: str | None  # "polite" (the default, where the model has it), "plain", or "auto" for the model's choice
     cancel: threading.Event | None  # once it is set, the call raises CancelledError within a decoding step
 
 
@@ -73,7 +77,12 @@ class Translator:
         if model and model != "builtin" and is_bundle(Path(model)):
             model = Path(model).resolve()  # for a process with another working folder
         self._reference = partial(
-            Translator, model, source=self.source, target=self.target, threads=threads, device=device
+            Translator,
+            model,
+            source=source or self.source,
+            target=target or self.target,
+            threads=threads,
+            device=device,
         )
         self._load: Callable[[], Router] | None = partial(Router, catalog, self.threads, device)
         self._lanes = self.threads if device == "cpu" else 1  # a GPU is best with one large batch
@@ -83,7 +92,7 @@ class Translator:
 
     def translate(self, text: str, **options: Unpack[TextOptions]) -> Translation:
         """Translate a text of any number of sentences and lines."""
-        return self._open().merger.call([_checked(text)], _options(options))[0]
+        return self._open().merger.call([checked_text(text)], _options(options))[0]
 
     def translate_batch(
         self, texts: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TextOptions]
@@ -94,7 +103,7 @@ class Translator:
         """
         check_types(Callable, "a function", progress=progress)
         (router, merger), checked, chosen = self._open(), _all_checked(texts), _options(options)
-        return router.translate(checked, chosen, progress) if progress else merger.call(checked, chosen)
+        return router.translate(checked, chosen, Call(progress)) if progress else merger.call(checked, chosen)
 
     async def translate_async(self, text: str, **options: Unpack[TextOptions]) -> Translation:
         return (await self.translate_batch_async([text], **options))[0]
@@ -118,7 +127,7 @@ class Translator:
         `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
         """
         check_types(Callable, "a function", on_draft=on_draft)
-        return self._open().router.stream(_checked(text), replace(_options(options), on_draft=on_draft))
+        return self._open().router.stream(checked_text(text), _options(options), Call(on_draft=on_draft))
 
     def translate_document(
         self, content: bytes, name: str, *, encoding: str | None = None, **options: Unpack[DocumentOptions]
@@ -127,7 +136,7 @@ class Translator:
         from sokuyaku.documents.filling import translate_content  # with the parsers, which plain text does not need
 
         return translate_content(
-            self._open().router, content, checked_path("name", name), _options(options), encoding, _unreported
+            self._open().router, content, checked_path("name", name), _options(options), encoding, unreported
         )
 
     def translate_file(
@@ -151,9 +160,9 @@ class Translator:
         from sokuyaku.documents.batch import Batch
 
         check_types(Callable, "a function", progress=progress, on_report=on_report)
-        batch, reports = Batch(self._open().router, _options(options), encoding, force, progress or _unreported), []
+        batch, reports = Batch(self._open().router, _options(options), encoding, force, progress or unreported), []
         for report in batch.run(checked_path("source", source), checked_path("output", output), names_folder(output)):
-            (on_report or _unreported)(report)
+            (on_report or unreported)(report)
             reports.append(report)
         return reports
 
@@ -164,11 +173,11 @@ class Translator:
         if not (language := self.detect(text)) or language == self.target:
             raise InputError("The text's language is unknown, or is the target; name it with --from.")
         pipeline = self._open().router.pipeline(language)
-        return explain(pipeline, text, None if translation is None else _checked(translation))
+        return explain(pipeline, text, None if translation is None else checked_text(translation))
 
     def detect(self, text: str) -> str | None:
         """The language that `text` would be translated from, or None if it is unknown."""
-        return self._open().router.language_of(_checked(text))
+        return self._open().router.language_of(checked_text(text))
 
     @property
     def languages(self) -> list[str]:
@@ -202,7 +211,7 @@ class Translator:
             if (load := self._load) is None:
                 raise SokuyakuError("This Translator is closed; make a new one.")
             router = load()
-            merger = Merger(partial(router.translate, progress=_unreported), self._lanes)
+            merger = Merger(router.translate, self._lanes)
             loaded = self._loaded = _Loaded(router, merger)
         return loaded
 
@@ -221,10 +230,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)
 
 
-def _unreported(*_: object) -> None:
-    pass
-
-
 def _options(given: Mapping[str, Any]) -> Options:
     if not given:
         return _DEFAULTS
@@ -235,7 +240,8 @@ def _options(given: Mapping[str, Any]) -> Options:
     if cancel is not None and not callable(getattr(cancel, "is_set", None)):
         raise OptionError(f"cancel must be a threading.Event, not {type(cancel).__name__}.")
     glossary = terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
-    return Options(**options, glossary=glossary, cancelled=cancel and cancel.is_set)
+    keep = checked_patterns(options.pop("keep", None))
+    return Options(**options, keep=keep, glossary=glossary, cancelled=cancel and cancel.is_set)
 
 
 _DEFAULTS = Options()
@@ -248,18 +254,4 @@ def _all_checked(texts: Iterable[str]) -> list[str]:
         remaining = iter(texts)
     except TypeError as cause:
         raise OptionError(f"translate_batch takes a list of texts, not {type(texts).__name__}.") from cause
-    return list(map(_checked, remaining))
-
-
-def _checked(text: object) -> str:
-    if not isinstance(text, str):
-        raise InputError(f"A text to translate must be a str, not {type(text).__name__}.")
-    if len(text) > MAX_CHARACTERS:
-        raise InputError(f"A text may have {MAX_CHARACTERS:,} characters, not {len(text):,}; pass it in parts.")
-    try:
-        text.encode()
-    except UnicodeEncodeError as cause:
-        raise InputError(
-            f"Character {cause.start + 1} of the text is a lone surrogate; it was read in the wrong encoding."
-        ) from cause
-    return text
+    return list(map(checked_text, remaining))

@@ -8,7 +8,7 @@ from docx.oxml.ns import nsdecls
 
 from fake_translators import identity, run, shout
 from sokuyaku import SokuyakuError
-from sokuyaku.text.passages import Marked
+from sokuyaku.markup.passages import Marked
 
 
 def saved(document):

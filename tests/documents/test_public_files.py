@@ -14,8 +14,9 @@ from markdown_it import MarkdownIt
 
 from fake_translators import hostile, identity, run, shout
 from sokuyaku import SokuyakuError
-from sokuyaku.text.files import decode_text
-from sokuyaku.text.sentences import find_sentences
+from sokuyaku.io.files import decode_text
+from sokuyaku.languages import find_language
+from sokuyaku.languages.sentences import find_sentences
 
 pytestmark = pytest.mark.data
 DATA = Path(os.environ.get("SOKUYAKU_TEST_DATA", "data"))
@@ -108,7 +109,10 @@ def test_sentence_ends(language, misses):
     wrong = []
     for line in (DATA / f"sentence_ends/golden_{language}.jsonl").read_bytes().splitlines():
         case = json.loads(line)
-        found = [case["text"][start:end] for start, end in find_sentences(case["text"], language, True)]
+        found = [
+            case["text"][start:end]
+            for _, (start, end), _ in find_sentences(case["text"], find_language(language), True)
+        ]
         if len(found) != len(case["sentences"]) or not all(map(str.endswith, case["sentences"], found)):
             wrong.append(found)
     assert len(wrong) == misses, wrong

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 from fake_translators import MARKUP, hostile, identity, run, shout, table
 from sokuyaku import SokuyakuError
 from sokuyaku.documents import markdown_parser
-from sokuyaku.text.passages import Marked
+from sokuyaku.markup.passages import Marked
 
 COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 CUE = "1\n00:00:01,000 --> 00:00:02,000\n"

@@ -11,8 +11,8 @@ import toy_language
 from sokuyaku import Translator
 from sokuyaku_export.export import export_bundle
 from sokuyaku_export.importers import import_checkpoint
-from sokuyaku_export.tuning.equalising import equalise
-from sokuyaku_export.tuning.observing import Observations
+from sokuyaku_export.quantization.calibration import Observations
+from sokuyaku_export.quantization.equalising import equalise
 from stepping import SHAPES, forced_scores, largest_gap
 from tiny_checkpoints import LAYOUTS
 
@@ -74,7 +74,7 @@ def test_attention_to_the_source_matches(layout, tiny, imported):
     for stack in model.get_encoder(), model.get_decoder():
         stack.set_attn_implementation("eager")
     for source, target, found in zip(
-        sources, targets, pipeline.engine.crew(1).attend(sources, targets, np.copy), strict=True
+        sources, targets, pipeline.engine.workers(1).attend(sources, targets, np.copy), strict=True
     ):
         with torch.no_grad():
             outputs = model(

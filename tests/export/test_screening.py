@@ -10,7 +10,7 @@ from sokuyaku.catalog import BUILTIN
 from sokuyaku.engine.stepper import load_stepper
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import export_bundle, load_checkpoint
-from sokuyaku_export.tuning.screening import fit_screen
+from sokuyaku_export.quantization.screening import fit_screen
 from sokuyaku_train.models.transformer import Transformer
 from sokuyaku_train.recipe import Model
 

@@ -105,3 +105,15 @@ def test_text_beyond_the_model_is_unsure_and_points_once_to_a_larger_one(cli):
     result = cli("translate", "私は猫が好きです。", hard, hard, "--from", "ja", "--to", "en")
     assert [f"line {line} [unsure]" in result.stderr for line in (1, 2, 3)] == [False, True, True]
     assert result.stderr.count("`sokuyaku get ja-en`") == 1
+
+
+def test_eval_reads_pairs_compares_models_and_saves(cli, refusal, tmp_path, bundle, cats):
+    (pairs := tmp_path / "pairs.tsv").write_text(f"en\tja\n{cats}\t私は猫が好きです。\n=1+1\t=1+1\n", encoding="utf-8")
+    flags = "--from", "ja", "--model", "builtin", "--model", bundle, "--save"
+    result = cli("eval", pairs, *flags, saved := tmp_path / "out.csv")
+    assert [line.split("  ")[0] for line in result.stdout.splitlines()[1::2]] == [
+        f"{model}: chrF 100.00" for model in ("builtin", bundle)
+    ]
+    rows = saved.read_text(encoding="utf-8-sig").splitlines()
+    assert rows[1:] == [f"私は猫が好きです。,{cats},{cats},{cats}", ",".join(["'=1+1"] * 4)]
+    assert "is an input" in refusal("eval", pairs, *flags, pairs)

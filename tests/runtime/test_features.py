@@ -7,7 +7,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from sokuyaku import SokuyakuError
 from sokuyaku.features import Vocabulary, ngrams, splitter
-from sokuyaku.text.morphemes import morphemes
+from sokuyaku.languages.morphemes import morphemes
 
 FROG = "カエルが飛ぶ、犬が飛ぶ"
 TEXTS = ["A frog jumps, a dog  jumps.", "", "Die Straße_2 ist naß!", "jumps jumps jumps"]

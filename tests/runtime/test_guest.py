@@ -19,9 +19,9 @@ from sample_sentences import SENTENCES
 from sokuyaku import CancelledError, SokuyakuError, Translator
 from sokuyaku.catalog import BUILTIN
 from sokuyaku.engine import session
-from sokuyaku.engine.batching import Crew
+from sokuyaku.engine.batching import Workers
 from sokuyaku.engine.stepper import CachedDecoding
-from sokuyaku.text.passages import Passage
+from sokuyaku.markup.passages import Passage
 from stepping import forced_scores
 
 CASES = [json.loads(line) for line in (Path(__file__).parent.parent / "cases" / "text.jsonl").read_bytes().splitlines()]
@@ -31,17 +31,17 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, or f
 @pytest.fixture
 def held(monkeypatch):
     """Decoding waits for `held.go`, and `held.sizes` lists its batches."""
-    decode = Crew.decode
+    decode = Workers.decode
 
-    def waiting(crew, sources, how, progress):
+    def waiting(workers, sources, how, progress):
         if sources:
             waiting.sizes.append(len(sources))
             waiting.reached.set()
             assert waiting.go.wait(30)
-        return decode(crew, sources, how, progress)
+        return decode(workers, sources, how, progress)
 
     waiting.sizes, waiting.reached, waiting.go = [], threading.Event(), threading.Event()
-    monkeypatch.setattr(Crew, "decode", waiting)
+    monkeypatch.setattr(Workers, "decode", waiting)
     return waiting
 
 
@@ -68,16 +68,16 @@ def test_calls_that_overlap_become_one_batch_for_each_set_of_options(held):
 
 
 def test_under_load_a_second_core_does_not_wait_for_the_first(monkeypatch, cats):
-    translator, decode = Translator("ja-en", threads=2), Crew.decode
+    translator, decode = Translator("ja-en", threads=2), Workers.decode
     reached, answered = threading.Event(), threading.Event()
 
-    def stuck_at_first(crew, *arguments):
+    def stuck_at_first(workers, *arguments):
         if not reached.is_set():
             reached.set()
             assert answered.wait(30)
-        return decode(crew, *arguments)
+        return decode(workers, *arguments)
 
-    monkeypatch.setattr(Crew, "decode", stuck_at_first)
+    monkeypatch.setattr(Workers, "decode", stuck_at_first)
     with ThreadPoolExecutor(9) as pool:
         calls = [pool.submit(translator.translate, SENTENCES[0])]
         reached.wait()

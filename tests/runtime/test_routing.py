@@ -7,7 +7,7 @@ import pytest
 
 from sokuyaku import SokuyakuError, Translator
 from sokuyaku.catalog import BUILTIN
-from sokuyaku.text.detecting import detect_language
+from sokuyaku.detecting import detect_language
 
 
 @pytest.fixture

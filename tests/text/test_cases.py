@@ -11,11 +11,21 @@ from hypothesis import strategies as st
 
 CASES = [json.loads(line) for line in (Path(__file__).parents[1] / "cases/text.jsonl").read_bytes().splitlines()]
 LOOP = re.compile(r"(.{0,20}[^\W\d_].{0,20})\1{4}")
+
+
+def foreign(text):
+    """In the other script, with its stand-ins and digits, or it would be refused as a copy before any mending."""
+    if re.search("[ぁ-鿿]", text):
+        return re.sub("[ぁ-鿿]+", lambda word: f" w{'aeiou'[ord(word[0][0]) % 5]}rd{'x' * min(len(word[0]), 4)} ", text)
+    return re.sub(r"(?!X\d)[A-Za-z]+", lambda word: chr(0x3042 + sum(map(ord, word[0])) % 80), text)
+
+
 BAD_MODELS = {
-    "drops": lambda text, beam: "some words and more of them " * 2 + "here",
-    "doubles": lambda text, beam: f"{text} and {text}",
-    "invents": lambda text, beam: f"X7 {text} X1X2 X",
-    "reverses": lambda text, beam: " ".join(reversed(text.split())),
+    "drops": lambda text, beam: re.sub(r"X?\d+", "", foreign(text)),
+    "doubles": lambda text, beam: re.sub(r"X\d+", r"\g<0> \g<0>", foreign(text)),
+    "invents": lambda text, beam: f"X7 {foreign(text)} X1X2 X",
+    "reverses": lambda text, beam: " ".join(reversed(foreign(text).split())),
+    "copies": lambda text, beam: text,
     "loops": lambda text, beam: "again " * 9,
     "never ends": lambda text, beam: None,
     "says nothing": lambda text, beam: "",
@@ -38,7 +48,7 @@ def check(case, translator):
     assert text == source or not case.get("unchanged")
     for kept in case.get("keeps", []):
         assert text.count(kept) == source.count(kept)
-    if case.get("in_order") and "placeholder-order" not in codes(result):
+    if case.get("in_order"):
         assert sorted(case["keeps"], key=text.index) == case["keeps"]
     digits = re.sub("[, ]", "", unicodedata.normalize("NFKC", text))
     assert all(number in digits for number in case.get("numbers", [])) or "number" in codes(result)

@@ -7,7 +7,7 @@ import pytest
 
 from sokuyaku import Glossary, SokuyakuError, Translator
 from sokuyaku.catalog import BUILTIN
-from sokuyaku_train.corpus_files import read_pairs
+from sokuyaku.documents.pairs import read_pairs
 
 TEXTS = {
     "ja": "明日の会議は午後から始まりますので、資料を準備しておいてください。",

@@ -6,7 +6,7 @@ import lzma
 import pytest
 
 from sokuyaku.errors import InputError
-from sokuyaku.text.files import MAX_CHARACTERS, read_aligned, read_text, stream_lines
+from sokuyaku.io.files import MAX_CHARACTERS, read_aligned, read_text, stream_lines
 
 TEXT = "私は猫が好きです。\n\n今日は天気が良いです。\n"
 

@@ -4,11 +4,7 @@ import re
 
 import pytest
 
-
-def outcome(translator, text, **options):
-    """Without `unsure`, which a made-up score would raise or not as the shipped model happens to be calibrated."""
-    result = translator.translate(text, **options)
-    return result.text, [warning.code for warning in result.warnings if warning.code != "unsure"]
+from warned import outcome
 
 
 @pytest.mark.parametrize("failure", [None, "", "no no no no no no", "...", "it is %s"])
@@ -53,7 +49,7 @@ def test_an_alternative_that_keeps_unnumbered_placeholders_in_order_wins(fake_mo
 
 def test_reversed_placeholders_are_never_swapped_back(fake_model, en_ja):
     fake_model(lambda text, beam: "X2にX1を送る")
-    assert outcome(en_ja, "Send %s to %d") == ("%dに%sを送る", ["placeholder-order"])
+    assert outcome(en_ja, "Send %s to %d") == ("Send %s to %d", ["placeholder-order"])
 
 
 def test_a_dropped_span_is_put_back_with_a_warning(fake_model, ja_en):
@@ -121,7 +117,7 @@ def test_a_lost_sign_is_retried_with_its_number(fake_model, ja_en):
     fake_model(lambda text, beam: "It is X1 degrees." if "X1" in text else "It is 3 degrees.")
     for sign in "-", "\u2212":
         assert outcome(ja_en, f"気温は{sign}3℃です。") == ("It is -3 degrees.", [])
-    assert outcome(ja_en, "気温はマイナス3度です。") == ("It is 3 degrees.", ["number"])
+    assert outcome(ja_en, "気温はマイナス3度です。") == ("It is -3 degrees.", [])
 
 
 @pytest.mark.parametrize(
@@ -163,7 +159,7 @@ def test_an_untranslated_sentence_is_spaced_alike_when_streamed(fake_model, ja_e
 
 
 def test_a_number_that_stays_wrong_is_a_warning(fake_model, ja_en):
-    fake_model(lambda text, beam: "X1 yen." if "X1" in text else "3 yen.")
+    fake_model(lambda text, beam: "3 yen.")
     assert outcome(ja_en, "3万円です。") == ("3 yen.", ["number"])
 
 
@@ -192,7 +188,7 @@ def test_icu_branches_are_translated_and_its_syntax_is_not(fake_model, en_ja):
     source = "You have {n, plural, offset:1 =0 {no book} other {# books by {who}}} and '{'it''s'}'."
     expected = "訳YOU HAVE {n, plural, offset:1 =0 {訳NO BOOK} other {訳# BOOKS BY {who}}} AND '{'IT'S'}'."
     assert outcome(en_ja, source) == (expected, [])
-    assert calls == ["You have X1 and X2it'sX3.", "no book", "X1 books by X2"]
+    assert calls == ["You have X1 and X2it'sX3.", "no book", "47 books by X2"]
 
 
 def test_words_in_the_targets_script_are_kept(ja_en, en_ja):

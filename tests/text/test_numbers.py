@@ -1,6 +1,12 @@
 import pytest
 
-from sokuyaku.text.numbers import changed_numbers
+from sokuyaku.checks.numbers import compare_quantities
+from sokuyaku.languages import find_language
+
+
+def changed_numbers(source, translation, codes):
+    found = compare_quantities(source, translation, tuple(map(find_language, codes)))
+    return [text for text, _ in found.lost + found.gained + found.other_unit]
 
 
 @pytest.mark.parametrize(
@@ -48,18 +54,18 @@ def test_one_value_in_two_spellings(english, language, other):
     ("japanese", "english", "changed"),
     [
         ("17番", "number 71", ["17", "71"]),
-        ("3万円", "3 million yen", ["3万", "3 million"]),
-        ("3万円", "3 yen", ["3万", "3"]),
+        ("3万円", "3 million yen", ["3万円", "3 million yen"]),
+        ("3万円", "3 yen", ["3万円", "3 yen"]),
         ("1.5倍", "15 times", ["1.5", "15"]),
         ("7匹", "seventy cats", ["7"]),
         ("十七匹", "7 cats", ["7"]),
-        ("-3℃", "3 degrees", ["-3", "3"]),
-        ("マイナス3度", "three degrees", ["-3"]),
+        ("-3℃", "3 degrees", ["-3℃", "3 degrees"]),
+        ("マイナス3度", "three degrees", ["マイナス3度"]),
         ("-3から5まで", "from 3 to -5", ["-3", "5", "3", "-5"]),
-        ("気温-5℃", "5 degrees", ["-5", "5"]),
-        ("5ドル", "-$5", ["5", "-5"]),
-        ("明治5年に", "in 5", ["5", "5"]),
-        ("3割引き", "a 3% discount", ["3", "3"]),
+        ("気温-5℃", "5 degrees", ["-5℃", "5 degrees"]),
+        ("5ドル", "-$5", ["5ドル", "-$5"]),
+        ("明治5年に", "in 5", ["1872年", "5"]),
+        ("3割引き", "a 3% discount", ["30%", "3%"]),
         ("508号室", "the room", ["508"]),
     ],
 )

@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sokuyaku.text import protecting
-from sokuyaku.text.protecting import PlainText, find_protected
+from sokuyaku.languages.punctuation import ORNAMENT, WORD
+from sokuyaku.protect import syntax
+from sokuyaku.protect.plain_text import PlainText
+from sokuyaku.protect.syntax import find_protected
 
 
 def protected(text):
@@ -23,7 +25,7 @@ def protected(text):
         ),
         ("Edit ~/a/b.txt, run_all() or setup.py with --dry-run.", ["~/a/b.txt", "run_all()", "setup.py", "--dry-run"]),
         ("👨‍👩‍👧 🇯🇵 1️⃣ ♪ ©", ["👨‍👩‍👧", "🇯🇵", "1️⃣", "♪", "©"]),
-        ("50% of them got 50%off, e.g. at 9 a.m. in the U.S. and/or paid $5 -- at 20°C, if a < b.", []),
+        ("50% of them got 50%off, e.g. at 9 a.m. in the U.S. and/or paid $50 -- at 20°C, if a < b.", []),
     ],
 )
 def test_what_is_protected(text, expected):
@@ -34,11 +36,11 @@ def test_what_is_protected(text, expected):
     st.lists(st.sampled_from([*"aXv1 .:-/@_%{}#'é猫", "www.", "mailto:", "com", "--", "ab"])).map("".join) | st.text()
 )
 def test_the_quick_way_hides_nothing(text):
-    assert protecting._UNUSUAL.search(text) or not protecting._pattern().search(text)
+    assert syntax._UNUSUAL.search(text) or not syntax._pattern().search(text)
 
 
 def test_other_spellings_become_plain_and_offsets_follow():
-    plain = PlainText("ﾊﾟﾝか\u3099 “it’s” ＡＢ１ m² ①", None)
-    assert plain.text == f'パンが "it\'s" AB1 {protecting.WORD} {protecting.ORNAMENT}'
+    plain = PlainText("ﾊﾟﾝか\u3099 “it’s” ＡＢ１ m² ①")
+    assert plain.text == f'パンが "it\'s" AB1 {WORD} {ORNAMENT}'
     assert [plain.kept_at(offset).text for offset in (15, 17)] == ["m²", "①"]
     assert [plain.backward(offset) for offset in range(5)] == [0, 2, 3, 5, 6]

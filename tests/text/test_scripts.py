@@ -5,8 +5,8 @@ import pytest
 import regex
 
 from sokuyaku import Glossary
-from sokuyaku.text import scripts
-from sokuyaku.text.detecting import detect_language
+from sokuyaku.detecting import detect_language
+from sokuyaku.languages import find_language, scripts
 
 EVERY = "".join(map(chr, range(sys.maxunicode + 1)))
 KANA = r"\p{scx=Hiragana}\p{scx=Katakana}"
@@ -15,11 +15,11 @@ KANA = r"\p{scx=Hiragana}\p{scx=Katakana}"
 @pytest.mark.parametrize(
     ("pattern", "unicode"),
     [
-        (scripts.letters_of("ja"), KANA + r"\p{scx=Han}"),
-        (scripts.letters_of("zh"), r"\p{scx=Han}"),
-        (scripts.letters_of("ko"), r"\p{Hangul}"),
-        (scripts.letters_of("ru"), r"\p{scx=Cyrillic}"),
-        (scripts.letters_of("de"), r"\p{Latin}"),
+        (find_language("ja").letters, KANA + r"\p{scx=Han}"),
+        (find_language("zh").letters, r"\p{scx=Han}"),
+        (find_language("ko").letters, r"\p{Hangul}"),
+        (find_language("ru").letters, r"\p{scx=Cyrillic}"),
+        (find_language("de").letters, r"\p{Latin}"),
         (re.compile(f"[{scripts.UNSPACED}]"), KANA + r"\p{scx=Han}\p{scx=Thai}\p{Lao}\p{scx=Myanmar}\p{Khmer}฿"),
     ],
     ids=["ja", "zh", "ko", "ru", "de", "unspaced"],

@@ -4,17 +4,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from processes import run_python
-from sokuyaku.text.sentences import cut_to_fit, find_sentences
+from sokuyaku.languages import find_language
+from sokuyaku.languages.sentences import cut_to_fit, find_sentences
 
+ENGLISH = find_language("en")
 PROSE = st.text(st.sampled_from([*"ab Z.!?,\n\r\t\"'。、「」と猫は😀1\u3000\u2028\u3099"])) | st.text()
 
 
 def sentences(text, language):
-    return [text[start:end] for start, end in find_sentences(text, language, split=True)]
+    return [text[start:end] for _, (start, end), _ in find_sentences(text, find_language(language), split=True)]
 
 
 def parts(text, most):
-    return [text[start:end] for start, end in cut_to_fit(text, (0, len(text)), lambda part: len(part) <= most)]
+    return [text[start:end] for start, end in cut_to_fit(text, (0, len(text)), ENGLISH, lambda part: len(part) <= most)]
 
 
 @pytest.mark.parametrize(
@@ -43,8 +45,8 @@ def test_a_long_sentence_is_cut_at_clause_ends():
 @given(PROSE, st.sampled_from(["en", "ja"]), st.booleans(), st.integers(1, 20))
 def test_parts_fit_keep_their_order_and_hold_every_letter(text, language, split, most):
     position = 0
-    for sentence in find_sentences(text, language, split):
-        for start, end in cut_to_fit(text, sentence, lambda part: len(part) <= most):
+    for sentence in find_sentences(text, find_language(language), split):
+        for start, end in cut_to_fit(text, sentence.span, ENGLISH, lambda part: len(part) <= most):
             assert position <= start < end <= start + most
             assert not any(map(str.isalpha, text[position:start]))
             assert len(text[start:end].splitlines()) == 1
@@ -67,4 +69,4 @@ def test_a_long_line_is_split_a_bounded_stretch_at_a_time(language, gap, sentenc
 
 def test_a_run_of_dots_is_searched_once():
     # A pattern that tried each dot as a start would take hours over these.
-    run_python("from sokuyaku.text.sentences import _best_cut; _best_cut('.' * 10**6, 0, 10**6)")
+    run_python("from sokuyaku.languages.sentences import _best_cut; _best_cut('.' * 10**6, 0, 10**6)")

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sokuyaku.text.messages import parse_message
-from sokuyaku.text.passages import Marked
-from sokuyaku.text.tags import Alignment, place_tags
+from sokuyaku.markup.messages import parse_message
+from sokuyaku.markup.passages import Marked
+from sokuyaku.markup.tags import Alignment, place_tags
 
 
 def test_tags_follow_the_attention():

@@ -6,8 +6,8 @@ import pytest
 import toy_language
 from sokuyaku import Translator
 from sokuyaku.vectors import Vectors
+from sokuyaku_train.initialization import fresh_start
 from sokuyaku_train.recipe import read_recipe
-from sokuyaku_train.starting import fresh_start
 from sokuyaku_train.vocabulary import Subwords
 
 

@@ -157,5 +157,5 @@ def test_every_run_is_calibrated_and_fine_tuning_keeps_that(cli, tmp_path):
     recipe = write_recipe(tmp_path, 200, model='start = "bundle"')
     assert cli("train", recipe, "-o", tmp_path / "second").exit_code == 0
     assert warnings("second") == [[], ["unsure"]]
-    first, second = (load_checkpoint(tmp_path / run).profile.doubting for run in ("first", "second"))
+    first, second = (load_checkpoint(tmp_path / run).profile.confidence for run in ("first", "second"))
     assert first == second

@@ -11,12 +11,13 @@ from itertools import count, product
 import numpy as np
 import regex
 
-from sokuyaku.text.stand_ins import stand_in
-from sokuyaku_train.corpus_files import Pair
+from sokuyaku.documents.pairs import Pair
+from sokuyaku.languages.records import PARTICLES
+from sokuyaku.protect.stand_ins import stand_in
 from sokuyaku_train.recipe import Data
 
 # Japanese has no spaces, but a run of katakana, or of kanji before a particle, is nearly always a noun.
-_TERM = regex.compile(r"\d+|[\p{Katakana}ー]{2,}+|\p{Han}++(?=[はがをにのでともへだ])|\p{Cased}{3,}+")
+_TERM = regex.compile(r"\d+|[\p{Katakana}ー]{2,}+|\p{Han}++(?=[" + PARTICLES + r"だ])|\p{Cased}{3,}+")
 _FULL_STOP = regex.compile(r"(?<![.。])[.。]$")
 _LEAST_DICE, _LEAST_MEETINGS = 0.2, 3
 _MOST_TERMS = 100  # of a sentence, since every two of them are compared

@@ -1,29 +1,22 @@
 """A recipe's pairs, cleaned and shuffled on disk, so that memory does not follow the corpus's size."""
 
 import hashlib
-import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice, repeat
 from pathlib import Path
 
+from sokuyaku.documents.pairs import Pair, read_pairs
 from sokuyaku.errors import TrainingError
-from sokuyaku.text.scripts import HAN, HANGUL, KANA
-from sokuyaku.text.spelling import plain_spelling
-from sokuyaku_train.corpus_files import Pair, read_pairs
+from sokuyaku.languages.scripts import text_length
+from sokuyaku.languages.spelling import plain_spelling
 from sokuyaku_train.downloading import locate
 from sokuyaku_train.recipe import Data, Files, file_groups
 
 WINDOW = 250_000  # pairs in memory at once
 _MOST_HELD_OUT, _HELD_OUT_SHARE = 500, 20
 _MOST_RATIO, _SLACK = 3, 20  # the slack spares short sentences
-_DENSE = re.compile(f"[{KANA}{HAN}{HANGUL}]+")
-
-
-def text_length(text: str) -> int:
-    """In letters, of which a kanji, a kana or a Korean syllable is worth three."""
-    return len(text) if text.isascii() else 3 * len(text) - 2 * len(_DENSE.sub("", text))
 
 
 class Corpus:

@@ -4,7 +4,9 @@ import os
 
 import torch
 
+from sokuyaku.arguments import check_count
 from sokuyaku.errors import TrainingError
+from sokuyaku.options import MAX_THREADS
 
 
 def choose_device(device: str) -> torch.device:
@@ -24,3 +26,10 @@ def fastest_dtype(device: torch.device) -> torch.dtype:
         features = torch.cpu.get_capabilities()
         native = any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def use_threads(threads: int | None) -> None:
+    """For training, and for the translations that score it."""
+    if threads is not None:
+        check_count("threads", threads, 1, MAX_THREADS)
+        torch.set_num_threads(threads)

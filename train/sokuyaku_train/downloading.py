@@ -8,8 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
-from sokuyaku.atomic import staged
 from sokuyaku.errors import InputError
+from sokuyaku.io.atomic import staged
 
 _TIMEOUT_SECONDS = 60
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import torch
+
 from sokuyaku import Translator
 from sokuyaku.bundle import JsonVocabulary, Profile
-from sokuyaku.text.morphemes import mark_morphemes
-from sokuyaku.text.tokenizer import Direction, load_tokenizer
-from sokuyaku_train.corpus_files import Languages, Pair
+from sokuyaku.documents.pairs import Languages, Pair
+from sokuyaku.languages.morphemes import mark_morphemes
+from sokuyaku.tokenizer import Direction, load_tokenizer
 from sokuyaku_train.examples import Example
 from sokuyaku_train.formality import formality_of
 from sokuyaku_train.vocabulary import Subwords
@@ -57,6 +59,6 @@ class Encoder:
 
 def taught(teacher: str, sources: Sequence[str], languages: Languages) -> list[Pair]:
     """The teacher's translations, which a small model learns more easily than people's. Doubtful ones are left out."""
-    with Translator(teacher, source=languages[0], target=languages[1]) as translator:
+    with Translator(teacher, source=languages[0], target=languages[1], threads=torch.get_num_threads()) as translator:
         results = translator.translate_batch(sources, split=False)
     return [(source, result.text) for source, result in zip(sources, results, strict=True) if not result.warnings]

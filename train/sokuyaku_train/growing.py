@@ -85,9 +85,9 @@ def _with_rows(start: Checkpoint, name: str, vocabulary: str, parts: Sequence[li
         rows = [weights[table][pieces].mean(axis=0, keepdims=True) for pieces in parts]
         weights[table] = np.concatenate([weights[table], *rows])
     profile = start.profile
-    if doubting := profile.doubting:
-        rarities = bytes(max(doubting.rarities[piece] for piece in pieces) for pieces in parts)
-        doubting = msgspec.structs.replace(doubting, rarities=doubting.rarities + rarities)
-        profile = msgspec.structs.replace(profile, doubting=doubting)
+    if confidence := profile.confidence:
+        rarities = bytes(max(confidence.rarities[piece] for piece in pieces) for pieces in parts)
+        confidence = msgspec.structs.replace(confidence, rarities=confidence.rarities + rarities)
+        profile = msgspec.structs.replace(profile, confidence=confidence)
     compact = Tokenizer.from_str(vocabulary).to_str().encode()
     return replace(start, profile=profile, weights=weights, vocabulary={name: compact})

@@ -11,12 +11,12 @@ from torch.nn.parallel import DistributedDataParallel
 from sokuyaku.errors import TrainingError
 from sokuyaku_export.checkpoint import Checkpoint, Weights
 from sokuyaku_train.devices import fastest_dtype
+from sokuyaku_train.distributed import ProcessGroup
 from sokuyaku_train.examples import Batch
 from sokuyaku_train.loss import token_loss
 from sokuyaku_train.models import PADDING, model_from, weights_of
 from sokuyaku_train.muon import Muon
 from sokuyaku_train.recipe import Recipe
-from sokuyaku_train.team import Team
 
 _MOST_WARMING = 0.1
 
@@ -24,11 +24,13 @@ _MOST_WARMING = 0.1
 class Learner:
     """`start` has the weights, and `state` the rest of what a resumed run had reached."""
 
-    def __init__(self, recipe: Recipe, start: Checkpoint, state: dict[str, Any] | None, team: Team) -> None:
-        self.training, self.team, self.rate = recipe.training, team, recipe.learning_rate
-        self.dtype = fastest_dtype(team.device) if self.training.bfloat16 else torch.float32
-        self.model = model_from(start.architecture, start.weights, recipe.model).to(team.device)
-        self._shared = DistributedDataParallel(self.model) if team.size > 1 else self.model
+    def __init__(
+        self, recipe: Recipe, start: Checkpoint, state: dict[str, Any] | None, processes: ProcessGroup
+    ) -> None:
+        self.training, self.processes, self.rate = recipe.training, processes, recipe.learning_rate
+        self.dtype = fastest_dtype(processes.device) if self.training.bfloat16 else torch.float32
+        self.model = model_from(start.architecture, start.weights, recipe.model).to(processes.device)
+        self._shared = DistributedDataParallel(self.model) if processes.size > 1 else self.model
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for name, parameter in self.model.named_parameters():
@@ -45,18 +47,20 @@ class Learner:
     @property
     def summary(self) -> str:
         count, dtype = sum(part.numel() for part in self.model.parameters()), str(self.dtype).removeprefix("torch.")
-        return f"{count:,} parameters, {dtype} on {self.team.size} x {self.team.device.type}"
+        return f"{count:,} parameters, {dtype} on {self.processes.size} x {self.processes.device.type}"
 
     def update(self, batch: Batch, done: float) -> float:
         """Learn from this process's part of a batch, and return its loss. `done` is the share of the run behind."""
-        team = self.team
+        processes = self.processes
         # Dropout follows the step number, so a resumed run needs no saved generator.
-        torch.manual_seed(int(np.random.SeedSequence([self.training.seed, self.step, team.rank]).generate_state(1)[0]))
+        torch.manual_seed(
+            int(np.random.SeedSequence([self.training.seed, self.step, processes.rank]).generate_state(1)[0])
+        )
         self.model.train().zero_grad()
-        own = batch.part(slice(team.rank, None, team.size))
+        own = batch.part(slice(processes.rank, None, processes.size))
         loss = self._loss(self._shared, own if len(own.source) else batch.part(slice(1)))
         # The processes' gradients are averaged, so each weighs in by its tokens.
-        torch.autograd.backward(loss * (team.size * own.predicted_tokens / batch.predicted_tokens))
+        torch.autograd.backward(loss * (processes.size * own.predicted_tokens / batch.predicted_tokens))
         if not torch.nn.utils.clip_grad_norm_(self.model.parameters(), 1.0).isfinite():
             raise TrainingError(
                 f"The gradient became NaN or infinite at step {self.step + 1:,}. The run keeps its last checkpoint; "
@@ -88,7 +92,7 @@ class Learner:
         }
 
     def _loss(self, model: torch.nn.Module, batch: Batch) -> Tensor:
-        device = self.team.device
+        device = self.processes.device
         source, target = (torch.from_numpy(ids).to(device) for ids in batch)
         with torch.autocast(device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
             logits = model(source, target[:, :-1])

@@ -8,7 +8,7 @@ import msgspec
 
 from sokuyaku.bundle import Positive, Record
 from sokuyaku.errors import TrainingError
-from sokuyaku.text.files import read_text
+from sokuyaku.io.files import read_text
 from sokuyaku_export.architecture import Activation, Architecture, Network, Reading, Recurrent, RecurrentAttention
 
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
@@ -18,7 +18,7 @@ VocabularyKind = Literal["bpe", "unigram", "wordpiece", "words"]
 Url = Annotated[str, msgspec.Meta(pattern="^https?://")]
 # A table; two aligned files, the source's first; or a list of those.
 Files = str | list[str | tuple[str, str]]
-_TABLE = re.compile(r"\.(?:tsv|csv|tmx)(?:\.\w+)?$", re.IGNORECASE)
+_TABLE = re.compile(r"\.(?:tsv|csv|tmx|po)(?:\.\w+)?$", re.IGNORECASE)
 _RATE, _FINE_TUNING_RATE = 3e-3, 1e-3
 
 
@@ -134,7 +134,7 @@ class Training(Record, frozen=True, kw_only=True):
 class Decoding(Record, frozen=True, kw_only=True):
     beam: Positive = 4
     length_penalty: float = 1.0
-    calibrate: Files | None = None  # an easy corpus, then hard ones, on which to fit the `unsure` warning
+    calibrate: Files | None = None  # a corpus for each kind of text, on which to fit the `unsure` warning
 
 
 class Recipe(Record, frozen=True, kw_only=True):

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import torch
 
-from sokuyaku.atomic import check_writable, staged
 from sokuyaku.errors import TrainingError
+from sokuyaku.io.atomic import check_writable, staged
 from sokuyaku_train.recipe import Recipe
 
 STATE_NAME = "resume.pt"

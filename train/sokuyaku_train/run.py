@@ -15,22 +15,23 @@ import numpy as np
 from tqdm import tqdm
 
 from sokuyaku.bundle import Profile
+from sokuyaku.documents.pairs import Pair
 from sokuyaku.errors import TrainingError
+from sokuyaku.languages.scripts import text_length
 from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_train.augmenting import augment
 from sokuyaku_train.calibrating import calibrate
-from sokuyaku_train.corpus import Corpus, text_length
-from sokuyaku_train.corpus_files import Pair
+from sokuyaku_train.corpus import Corpus
 from sokuyaku_train.curve import save_curve
+from sokuyaku_train.distributed import ProcessGroup, process_group
 from sokuyaku_train.encoding import Encoder, taught
 from sokuyaku_train.examples import Example, Examples, make_batches
 from sokuyaku_train.growing import with_more_subwords
+from sokuyaku_train.initialization import beside, fresh_start, trained_start, with_formalities
 from sokuyaku_train.learner import Learner
 from sokuyaku_train.recipe import Recipe, file_groups
 from sokuyaku_train.resuming import check_unchanged, load_state, save_state
-from sokuyaku_train.starting import beside, fresh_start, trained_start, with_formalities
-from sokuyaku_train.team import Team, joining_team
 from sokuyaku_train.validating import Validator
 
 CURVE_NAME = "curve.png"
@@ -41,16 +42,16 @@ def train(
     recipe: Recipe, recipe_folder: Path, data_folder: Path, folder: Path, device: str = "auto", progress: bool = False
 ) -> bool:
     """Train to the recipe's end, from the state in `folder`. Under torchrun, it is true in the first process alone."""
-    with joining_team(device) as team:
-        if team.rank:
-            learner = Learner(recipe, *team.share((None, None)), team)  # type: ignore[arg-type]
-            while work := team.share(None):
+    with process_group(device) as processes:
+        if processes.rank:
+            learner = Learner(recipe, *processes.share((None, None)), processes)  # type: ignore[arg-type]
+            while work := processes.share(None):
                 learner.update(*work)
             return False
         with tqdm(unit="step", disable=not progress, mininterval=1, delay=1) as bar:
             say = (lambda line: bar.write(line, bar.fp)) if progress else lambda _: None
             try:
-                _Run(recipe, recipe_folder, data_folder, folder, team, say).train(bar)
+                _Run(recipe, recipe_folder, data_folder, folder, processes, say).train(bar)
             except (OSError, sqlite3.OperationalError) as cause:
                 if isinstance(cause, OSError) and cause.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                     raise
@@ -68,10 +69,10 @@ class _Run:
         recipe_folder: Path,
         data_folder: Path,
         folder: Path,
-        team: Team,
+        processes: ProcessGroup,
         say: Callable[[str], None],
     ) -> None:
-        self.recipe, self.folder, self.team, self.say = recipe, folder, team, say
+        self.recipe, self.folder, self.processes, self.say = recipe, folder, processes, say
         self.teacher = recipe.data.teacher and beside(recipe_folder, recipe.data.teacher)
         state = load_state(folder)
         self.lengths_in_bytes = bool(state and state["lengths_in_bytes"])
@@ -101,7 +102,7 @@ class _Run:
         corpus.dropped["examples over max_tokens"] = self.encoder.over_long
         dev = self._encoded([corpus.dev, [pair[::-1] for pair in corpus.dev]])
         self.dev = make_batches(dev, recipe.training.batch_tokens, [0]) if dev else []
-        self.learner = Learner(recipe, *team.share((self.start, state and state["learner"])), team)
+        self.learner = Learner(recipe, *processes.share((self.start, state and state["learner"])), processes)
         self.validator, self.seconds = Validator(recipe, corpus.dev), state["seconds"] if state else 0.0
         if state:
             self.validator.restore(state["validator"])
@@ -121,8 +122,10 @@ class _Run:
             if done >= 1 or self.validator.has_stalled:
                 break
             began = time.perf_counter()
-            loss = learner.update(*self.team.share((batch, done)))
+            loss = learner.update(*self.processes.share((batch, done)))
             self.seconds += time.perf_counter() - began
+            if settings.minutes:  # the bar ends where the time will
+                bar.total = min(total, max(learner.step, round(learner.step * 60 * settings.minutes / self.seconds)))
             bar.set_postfix(
                 epoch=(learner.step - 1) // self.examples.epoch_steps + 1, loss=f"{loss:.3f}", refresh=False
             )
@@ -131,7 +134,7 @@ class _Run:
                 self._validate()
             if learner.step % settings.checkpoint_steps == 0:
                 self._save()
-        self.team.share(None)
+        self.processes.share(None)
         self._validate()
         kept = self._save()
         self._calibrate(kept)
@@ -142,11 +145,11 @@ class _Run:
 
     def _calibrate(self, kept: Checkpoint) -> None:
         """On the recipe's corpora for it; or else as the starting model was; or else on the run's own pairs."""
-        if kept.profile.doubting and not self.calibration:
+        if kept.profile.confidence and not self.calibration:
             return
         corpora = self.calibration or [self.corpus.dev[:_OWN_PAIRS] or self._trained_pairs()]
-        doubting = calibrate(kept, corpora, self.recipe.data.directions, self.examples.source_tokens)
-        replace(kept, profile=msgspec.structs.replace(kept.profile, doubting=doubting)).save(self.folder)
+        confidence = calibrate(kept, corpora, self.recipe.data.directions, self.examples.source_tokens)
+        replace(kept, profile=msgspec.structs.replace(kept.profile, confidence=confidence)).save(self.folder)
 
     def _trained_pairs(self) -> list[Pair]:
         pairs, data = next(self.corpus.windows())[:_OWN_PAIRS], self.recipe.data

@@ -11,10 +11,10 @@ import numpy as np
 import torch
 
 from sokuyaku import Translator
+from sokuyaku.documents.pairs import Pair
 from sokuyaku.scoring import bleu
 from sokuyaku_export.checkpoint import Checkpoint, Weights
 from sokuyaku_export.export import export_bundle
-from sokuyaku_train.corpus_files import Pair
 from sokuyaku_train.recipe import Recipe
 
 _MOST_PAIRS = 1000
@@ -58,11 +58,12 @@ class Validator:
 
     def _score(self, checkpoint: Checkpoint) -> float:
         """Greedy BLEU, averaged over the directions. In fp32, which exports at once."""
-        scores = []
+        scores, threads = [], torch.get_num_threads()
         with TemporaryDirectory() as folder:
             export_bundle(checkpoint, Path(folder, "bundle"), "fp32")
             for side, (source, target) in enumerate(self._recipe.data.directions):
-                with Translator(Path(folder, "bundle"), source=source, target=target) as translator:
-                    results = translator.translate_batch([pair[side] for pair in self._dev], beam=1, split=False)
+                with Translator(Path(folder, "bundle"), source=source, target=target, threads=threads) as translator:
+                    texts = [pair[side] for pair in self._dev]
+                    results = translator.translate_batch(texts, beam=1, split=False, formality="auto")
                 scores.append(bleu([r.text for r in results], [pair[1 - side] for pair in self._dev], target).score)
         return fmean(scores)

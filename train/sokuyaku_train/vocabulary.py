@@ -10,7 +10,7 @@ from typing import Any, Self
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from sokuyaku.errors import TrainingError
-from sokuyaku.text.morphemes import MARK
+from sokuyaku.languages.morphemes import MARK
 from sokuyaku_train.recipe import VocabularyKind
 
 PADDING_ID, END_ID = 0, 1

@@ -21,7 +21,7 @@ class Built:
 
 
 def build_graphs(network: Network, tensors: Mapping[str, ir.ExternalTensor], scales: Scales | None) -> Built:
-    """Without `scales`, the fused graphs are for tuning."""
+    """Without `scales`, the fused graphs are for calibration."""
     built, is_transformer = Built(), isinstance(network, Architecture)
     family: Any = transformer if is_transformer else recurrent
 
@@ -34,13 +34,13 @@ def build_graphs(network: Network, tensors: Mapping[str, ir.ExternalTensor], sca
         memory, cache = family.build_step(step := new(f"{prefix}step"), network)
         return Graphs(encoder=keep(encoder), step=keep(step), memory=memory, cache=cache)
 
-    fused = partial(Builder, tensors=tensors, scales=scales, watching=scales is None)
+    fused = partial(Builder, tensors=tensors, scales=scales, calibrating=scales is None)
     portable = partial(Builder, tensors=tensors, portable=True)
     # T5's products overflow in fp16.
     half = not (isinstance(network, Architecture) and network.norm == "rms")
     fast = pair("", fused)
     built.entries = {"fused": fast, "inspect": None}
-    if scales is None:  # tuning runs no other graph
+    if scales is None:  # calibration runs no other graph
         built.entries |= {"portable": fast, "explaining": fast}
         return built
     built.entries["portable"] = pair("portable-", partial(portable, allow_half=half))

@@ -26,7 +26,7 @@ _OTHER_OPSETS = {CONTRIB: 1, "ai.onnx.ml": 2}
 class Builder:
     """A `portable` graph has only standard operators, and computes in floating point.
 
-    One that is `watching`, for tuning, or `showing`, for `explain`, also gives out activations.
+    One that is `calibrating`, for calibration, or `showing`, for `explain`, also gives out activations.
     """
 
     def __init__(
@@ -37,13 +37,13 @@ class Builder:
         scales: Scales | None = None,
         portable: bool = False,
         allow_half: bool = False,
-        watching: bool = False,
+        calibrating: bool = False,
         showing: bool = False,
     ) -> None:
         self.name, self.tensors, self.scales, self.portable = name, tensors, scales or Scales(), portable
         self.stored = tensors["embedding.weight"].dtype if "embedding.weight" in tensors else ir.DataType.FLOAT
         self.in_half = allow_half and self.stored == ir.DataType.FLOAT16
-        self._watching, self._showing = watching, showing
+        self._watching, self._showing = calibrating, showing
         opset = _PORTABLE_OPSET if portable else _FUSED_OPSET
         self._graph = ir.Graph([], [], nodes=[], opset_imports={"": opset}, name=name)
         self._scope = name

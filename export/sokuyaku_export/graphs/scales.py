@@ -1,4 +1,4 @@
-"""The int8 scales that tuning has fixed. Without them, a graph assumes nothing of its activations."""
+"""The int8 scales that calibration has fixed. Without them, a graph assumes nothing of its activations."""
 
 from dataclasses import dataclass, field
 

@@ -15,7 +15,7 @@ from sokuyaku.bench.trial import measure_in_fresh_process
 from sokuyaku.catalog import Catalog
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.errors import LanguageError, OptionError, needing_extra
-from sokuyaku.text.files import read_aligned, read_text
+from sokuyaku.io.files import read_aligned, read_text
 
 _SAMPLE = Path(__file__).with_name("sample.tsv")
 

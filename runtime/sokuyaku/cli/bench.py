@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from sokuyaku.atomic import staged
 from sokuyaku.bundle import read_record, write_record
 from sokuyaku.cli.decoding import language_flags
 from sokuyaku.cli.streams import OutputFile
 from sokuyaku.errors import InputError, OptionError, needing_extra
+from sokuyaku.io.atomic import staged
 
 if TYPE_CHECKING:
     from sokuyaku.bench.figures import Budget

@@ -9,22 +9,26 @@ from tqdm import tqdm
 
 import sokuyaku
 from sokuyaku.catalog import AUTO
-from sokuyaku.options import DEVICES
+from sokuyaku.options import DEVICES, FORMALITIES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
 model_flag = click.option("--model", help="A bundle's folder or an installed name.  [default: chosen by the languages]")
 threads_flag = click.option("--threads", type=int, help="[default: the usable cores]")
 device_flag = click.option("--device", type=click.Choice(DEVICES), default="cpu", show_default=True)
-_DECODING_FLAGS = [
-    model_flag,
+_SEARCH_FLAGS = [
     click.option("--beam", type=int, help="The beam's width; 1 is greedy.  [default: the model's]"),
     click.option("--length-penalty", type=float, help="More favours longer output.  [default: the model's]"),
+    click.option("--formality", type=click.Choice(FORMALITIES), help="[default: polite, where the model has it]"),
     threads_flag,
     device_flag,
 ]
+keep_flag = click.option(
+    "--keep", multiple=True, metavar="REGEX", help="Text that must stay unchanged; may be repeated."
+)
 _TEXT_FLAGS = [
     click.option("--glossary", type=click.Path(path_type=Path), help="Terms and their translations, as TSV or CSV."),
+    keep_flag,
     click.option("--strict", is_flag=True, help="Exit with 1 if there was a warning."),
     click.option("--encoding", help="Of the input.  [default: detected]"),
 ]
@@ -36,10 +40,14 @@ def language_flags(command: Command) -> Command:
     return click.option("--from", "source_language", metavar="CODE", help="The source language, or auto.")(command)
 
 
-def decoding_flags(command: Command) -> Command:
-    for flag in reversed(_DECODING_FLAGS):
+def search_flags(command: Command) -> Command:
+    for flag in reversed(_SEARCH_FLAGS):
         command = flag(command)
-    return language_flags(command)
+    return command
+
+
+def decoding_flags(command: Command) -> Command:
+    return language_flags(model_flag(search_flags(command)))
 
 
 def text_flags(command: Command) -> Command:

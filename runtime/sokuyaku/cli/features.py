@@ -11,8 +11,8 @@ import msgspec
 
 from sokuyaku.cli.streams import input_lines
 from sokuyaku.features import MARKS, Unit, Vocabulary, ngrams, splitter
-from sokuyaku.text.files import read_text
-from sokuyaku.text.scripts import is_unspaced_text
+from sokuyaku.io.files import read_text
+from sokuyaku.languages.scripts import is_unspaced_text
 
 
 @click.command("features")

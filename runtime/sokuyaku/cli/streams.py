@@ -8,9 +8,9 @@ from typing import Any, cast
 
 import click
 
-from sokuyaku.atomic import check_writable, names_folder
 from sokuyaku.errors import InputError
-from sokuyaku.text.files import stream_lines
+from sokuyaku.io.atomic import check_writable, names_folder
+from sokuyaku.io.files import stream_lines
 
 
 def input_lines(languages: Collection[str] = (), encoding: str | None = None) -> Iterator[list[str]]:

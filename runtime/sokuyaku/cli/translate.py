@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -17,7 +18,7 @@ from sokuyaku.cli.decoding import (
     text_flags,
 )
 from sokuyaku.cli.streams import input_lines
-from sokuyaku.text.encodings import check_encoding
+from sokuyaku.io.encodings import check_encoding
 
 
 @click.command("translate")
@@ -32,8 +33,6 @@ def translate_command(
     source_language: str | None,
     target_language: str | None,
     model: str | None,
-    beam: int | None,
-    length_penalty: float | None,
     threads: int | None,
     device: str,
     no_split: bool,
@@ -42,6 +41,7 @@ def translate_command(
     as_json: bool,
     strict: bool,
     encoding: str | None,
+    **options: Any,
 ) -> None:
     """Translate each TEXT, or else each line of standard input, to a line of standard output."""
     check_encoding(encoding)
@@ -58,8 +58,7 @@ def translate_command(
         for lines in arrivals:
             results = translator.translate_batch(
                 lines,
-                beam=beam,
-                length_penalty=length_penalty,
+                **options,
                 glossary=terms,
                 alternatives=alternatives,
                 split=not no_split,

@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
@@ -27,8 +28,6 @@ def translate_file_command(
     source_language: str | None,
     target_language: str | None,
     model: str | None,
-    beam: int | None,
-    length_penalty: float | None,
     threads: int | None,
     device: str,
     glossary: Path | None,
@@ -36,6 +35,7 @@ def translate_file_command(
     encoding: str | None,
     force: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Translate a document, or a folder of them.
 
@@ -63,8 +63,7 @@ def translate_file_command(
         reports = translator.translate_file(
             source,
             output,
-            beam=beam,
-            length_penalty=length_penalty,
+            **options,
             glossary=read_glossary(glossary, translator),
             encoding=encoding,
             force=force,

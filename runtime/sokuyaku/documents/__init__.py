@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from sokuyaku.documents.job import Job
 from sokuyaku.errors import InputError, needing_extra
-from sokuyaku.text.files import decode_text
+from sokuyaku.io.files import decode_text
 
 # A module's `translate(text, job)` gives the translated text; DOCX's takes and gives bytes.
 FORMATS = {

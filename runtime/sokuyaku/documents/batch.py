@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sokuyaku.atomic import check_writable, is_stream, staged
 from sokuyaku.bundle import MANIFEST_NAME
 from sokuyaku.documents import FORMATS, format_of, record
 from sokuyaku.documents.filling import translate_content
 from sokuyaku.documents.job import MAX_BYTES
 from sokuyaku.documents.record import Settings, Written
 from sokuyaku.errors import InputError, MissingExtraError, OptionError, OutputError
+from sokuyaku.io.atomic import check_writable, is_stream, staged
+from sokuyaku.io.encodings import check_encoding
 from sokuyaku.options import Options
 from sokuyaku.results import FileReport, Status
 from sokuyaku.routing import Router
-from sokuyaku.text.encodings import check_encoding
 
 
 @dataclass
@@ -92,9 +92,11 @@ class Batch:
         options = self.options
         return Settings(
             source=self.router.source,
-            target=self.router.target,
+            target=self.router.locale,
             models=record.digest(b"".join((folder / MANIFEST_NAME).read_bytes() for folder in self.router.folders())),
             glossary=record.digest(ascii(options.glossary.entries()).encode()) if options.glossary else None,
+            keep=tuple(pattern.pattern for pattern in options.keep),
+            formality=options.formality,
             beam=options.beam and int(options.beam),
             length_penalty=None if options.length_penalty is None else float(options.length_penalty),
             encoding=self.encoding,

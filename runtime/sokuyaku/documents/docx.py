@@ -10,7 +10,7 @@ from lxml import etree
 from sokuyaku.documents.docx_paragraph import Paragraph, W
 from sokuyaku.documents.job import MAX_BYTES, Job
 from sokuyaku.errors import InputError
-from sokuyaku.text.passages import MAX_NESTING
+from sokuyaku.markup.passages import MAX_NESTING
 
 _STORY = re.compile(r"wordprocessingml\.(?:document\.main|header|footer|footnotes|endnotes|comments)\+xml$")
 _MAX_PARTS = 10_000

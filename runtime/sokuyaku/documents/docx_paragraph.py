@@ -9,8 +9,8 @@ from itertools import groupby
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from sokuyaku.text.passages import Passage, Role
-from sokuyaku.text.wrapping import only_if_unfinished
+from sokuyaku.languages.wrapping import only_if_unfinished
+from sokuyaku.markup.passages import Passage, Role
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _CONTAINERS = {W + name for name in ("hyperlink", "ins", "moveTo", "smartTag", "customXml", "sdt", "dir", "bdo")}

@@ -5,17 +5,19 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from sokuyaku.detecting import SAMPLE_CHARACTERS
 from sokuyaku.documents import translate_document
 from sokuyaku.documents.job import CHUNK, MAX_BYTES, Job
 from sokuyaku.errors import InputError, OptionError
+from sokuyaku.io.encodings import check_encoding
+from sokuyaku.languages.scripts import has_letter
+from sokuyaku.markup.passages import Passage
 from sokuyaku.options import Options
+from sokuyaku.pipeline.texts import readable_warnings
+from sokuyaku.pipeline.values import Call
+from sokuyaku.protect.plain_text import has_prose
 from sokuyaku.results import Document
-from sokuyaku.routing import Router, readable_warnings
-from sokuyaku.text.detecting import SAMPLE_CHARACTERS
-from sokuyaku.text.encodings import check_encoding
-from sokuyaku.text.passages import Passage
-from sokuyaku.text.protecting import has_prose
-from sokuyaku.text.scripts import has_letter
+from sokuyaku.routing import Router
 
 _SAMPLED_PASSAGES = 20
 
@@ -34,7 +36,7 @@ def translate_content(
     if not isinstance(data, bytes) or len(data) > MAX_BYTES:
         raise InputError(f"A document must be bytes, of {MAX_BYTES // 10**6} MB at most.")
     filler = Filler(router, options, progress)
-    job = Job(router.source, router.target, filler, router.languages, options.stop_if_cancelled)
+    job = Job(router.source, router.target, filler, router.languages, options.stop_if_cancelled, options.keep)
     content = translate_document(data, path, job, encoding)
     return Document(content, filler.sentences, tuple(sorted(job.doubts, key=lambda doubt: doubt.line)), filler.route)
 
@@ -59,7 +61,7 @@ class Filler:
         self._found += len(passages)
         for first in range(0, len(passages), CHUNK):
             chunk = passages[first : first + CHUNK]
-            outcomes = pipeline.run([passage.source for passage in chunk], self.options, self._advance)
+            outcomes = pipeline.run([passage.source for passage in chunk], self.options, Call(self._advance))
             for passage, outcome in zip(chunk, outcomes, strict=True):
                 passage.translation = outcome.versions[0].marked
                 self.sentences += len(outcome.segments)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sokuyaku.catalog import AUTO
 from sokuyaku.documents.html_tags import Token, tag_template, tokens, with_utf8_declared
 from sokuyaku.documents.job import Job, Lines
-from sokuyaku.text.passages import Role, check_nesting
-from sokuyaku.text.scripts import has_letter
-from sokuyaku.text.splicing import Splice, Template
-from sokuyaku.text.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.languages.scripts import has_letter
+from sokuyaku.languages.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.markup.passages import Role, check_nesting
+from sokuyaku.markup.splicing import Splice, Template
 
 
 def _names(names: str) -> frozenset[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sokuyaku.text.splicing import Splice, Template
+from sokuyaku.markup.splicing import Splice, Template
 
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?""")
 # Whatever is left open runs to the end of the file, as it does in a browser, so no character is read twice.

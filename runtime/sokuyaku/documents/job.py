@@ -2,14 +2,14 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
 
+from sokuyaku.markup.passages import Passage
+from sokuyaku.markup.splicing import Splice, render, splices
 from sokuyaku.results import Doubt
-from sokuyaku.text.passages import Passage
-from sokuyaku.text.splicing import Splice, render, splices
 
 T = TypeVar("T")
 MAX_BYTES = 100_000_000  # of a document, unpacked
@@ -25,6 +25,7 @@ class Job:
     fill: Callable[[list[Passage[Any]], "Job"], None]  # sets each passage's translation
     languages: Collection[str] = ()  # that the source may be in
     stop_if_cancelled: Callable[[], object] = lambda: None
+    keep: Sequence[re.Pattern[str]] = ()
     doubts: list[Doubt] = field(default_factory=list)
 
     def translate(self, passages: Iterable[Passage[Any]]) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from sokuyaku.documents.job import Job, Lines
 from sokuyaku.errors import InputError
-from sokuyaku.text.messages import parse_message
-from sokuyaku.text.passages import check_nesting
-from sokuyaku.text.splicing import splices
+from sokuyaku.markup.messages import parse_message
+from sokuyaku.markup.passages import check_nesting
+from sokuyaku.markup.splicing import splices
 
 _TOKEN = re.compile(r'(?P<string>"(?:[^"\\]++|\\.)*+"?)(?P<key>\s*+:)?|[][{}]', re.DOTALL)
 _LOCALE = re.compile(r"[a-z]{2,3}(?:[-_][A-Z][A-Za-z]{1,3})+")
@@ -25,7 +25,7 @@ def translate(text: str, job: Job) -> str:
         raise InputError(f"Line {lines.number_at(cause.pos):,} is not valid JSON: {cause.msg}.") from cause
     values = [(token, key, json.loads(token[0])) for token, key in found]
     messages = {
-        token: parse_message(value, lines.number_at(token.start()))
+        token: parse_message(value, lines.number_at(token.start()), job.keep)
         for token, key, value in job.cancellable(values)
         if key != '"@@locale"' and not _LOCALE.fullmatch(value)
     }

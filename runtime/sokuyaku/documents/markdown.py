@@ -10,9 +10,9 @@ from sokuyaku.documents.html import Page
 from sokuyaku.documents.job import Job, Lines
 from sokuyaku.documents.markdown_inline import Paragraph
 from sokuyaku.documents.markdown_parser import Parser
-from sokuyaku.text.passages import check_nesting
-from sokuyaku.text.rewriting import Edit, Rewrite, Span
-from sokuyaku.text.splicing import Template
+from sokuyaku.markup.passages import check_nesting
+from sokuyaku.markup.splicing import Template
+from sokuyaku.rewriting import Edit, Rewrite, Span
 
 _FRONT_MATTER = re.compile(
     r"(---|\+\+\+)[ \t]*(?:\r\n?|\n)(?:[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n))*+(?=[\w\"'.\[-]+[ \t]*[:=\]])"

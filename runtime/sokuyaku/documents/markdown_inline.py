@@ -7,11 +7,11 @@ from typing import Literal, get_args
 from sokuyaku.documents import html, html_tags
 from sokuyaku.documents.job import LINE_END, Job
 from sokuyaku.documents.markdown_parser import Markup, Parser, Structure
-from sokuyaku.text.passages import Piece, Role
-from sokuyaku.text.protecting import find_protected
-from sokuyaku.text.rewriting import Rewrite
-from sokuyaku.text.splicing import Splice, Template, render
-from sokuyaku.text.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.languages.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.markup.passages import Piece, Role
+from sokuyaku.markup.splicing import Splice, Template, render
+from sokuyaku.protect.syntax import find_protected
+from sokuyaku.rewriting import Rewrite
 
 _HTML_NAMES = {"em": "em", "strong": "strong", "s": "del"}
 _INLINE_MARK = re.compile(r"[\n\\`*_~\[<&$]")

@@ -11,7 +11,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from sokuyaku.documents import markdown_math
-from sokuyaku.text.passages import MAX_NESTING
+from sokuyaku.markup.passages import MAX_NESTING
 
 Structure = Counter[str]  # how many tokens of each type of markup
 _Rule = Callable[[StateInline, bool], bool]

@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 
 from sokuyaku.documents.job import Job, Lines
-from sokuyaku.text.scripts import has_letter
-from sokuyaku.text.sentences import BULLET
-from sokuyaku.text.splicing import Splice
-from sokuyaku.text.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.languages.punctuation import SENTENCE_END
+from sokuyaku.languages.scripts import has_letter
+from sokuyaku.languages.sentences import BULLET
+from sokuyaku.languages.wrapping import only_if_unfinished, unless_ended
+from sokuyaku.markup.splicing import Splice
 
-_CLOSED = re.compile(r"[.!?:。！？．：…][\"'”’)」』）]*$")
+_CLOSED = re.compile(f"(?:{SENTENCE_END}|[:：])$")
 _FULL_COLUMNS = 40  # a shorter line was not wrapped for want of room
 
 

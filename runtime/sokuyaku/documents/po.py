@@ -8,9 +8,9 @@ from sokuyaku.documents.job import Job, Lines
 from sokuyaku.documents.po_formats import finished, numbered
 from sokuyaku.documents.po_header import plural_forms, with_field
 from sokuyaku.errors import InputError
-from sokuyaku.text.messages import parse_message
-from sokuyaku.text.rewriting import Edit, Rewrite
-from sokuyaku.text.splicing import Splice, splices
+from sokuyaku.markup.messages import parse_message
+from sokuyaku.markup.splicing import Splice, splices
+from sokuyaku.rewriting import Edit, Rewrite
 
 _STRING = r'"(?:[^"\\\r\n]++|\\.)*+"'
 _STRINGS = rf"(?:\s*+{_STRING})++"
@@ -41,7 +41,8 @@ def translate(text: str, job: Job) -> str:
     empty = [entry for entry in entries if entry is not header and not _unquote(entry.found["translation"])]
     for entry in job.cancellable(empty):
         line = lines.number_at(entry.found.start())
-        entry.messages = [parse_message(numbered(source, entry.flags), line) for source in entry.sources]
+        entry.messages = [parse_message(numbered(source, entry.flags), line, job.keep) for source in entry.sources]
+        entry.messages[0].is_singular = len(entry.messages) > 1
     job.translate(splices([message for entry in empty for message in entry.messages]))
     changed = [entry for entry in empty if any(part.is_changed for part in splices([*entry.messages]))]
 
@@ -60,6 +61,20 @@ def translate(text: str, job: Job) -> str:
     if header:
         return Rewrite(text, sorted([*edits, (*header.found.span("translation"), written)])).text
     return f'msgid ""{newline}{written}{newline * 2}{Rewrite(text, edits).text}'
+
+
+def translations(text: str) -> tuple[str, list[tuple[int, str, str]]]:
+    """The language that it declares, and the line, source and translation of each entry that is not fuzzy."""
+    lines, language, units = Lines(text), "", []
+    for entry in _entries(text):
+        forms = list(map(_unquote, re.findall(rf"msgstr\s*+(?:\[\d+\])?({_STRINGS})", entry.found["translation"])))
+        if entry.sources == [""] and not entry.found["context"]:
+            language = "".join(re.findall(r"(?mi)^Language: *(\S+)", forms[0])[:1])
+        elif "fuzzy" not in entry.flags:
+            # The first form is a singular only where there are others.
+            sources = [entry.sources[bool(place or len(forms) == 1) and -1] for place in range(len(forms))]
+            units += [(lines.number_at(entry.found.start()), *pair) for pair in zip(sources, forms, strict=True)]
+    return language, units
 
 
 def _entries(text: str) -> Iterator[_Entry]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Set
 from itertools import count
 
-from sokuyaku.text.protecting import PRINTF_CONVERSION
+from sokuyaku.protect.syntax import PRINTF_CONVERSION
 
 _DIRECTIVE = re.compile(rf"%%|%(?:\d+\$|\([^()]+\))? ?{PRINTF_CONVERSION}|%")
 _PERCENT_SIGNS = "%%", "%"

@@ -9,9 +9,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from sokuyaku.atomic import staged
 from sokuyaku.bundle import Record, read_record, write_record
 from sokuyaku.errors import OutputError
+from sokuyaku.io.atomic import staged
 
 FORMAT_VERSION = 1
 _FOLDER, _SUFFIX = ".sokuyaku", ".record"
@@ -25,6 +25,8 @@ class Settings(Record, frozen=True, kw_only=True, omit_defaults=True):
     target: str
     models: str
     glossary: str | None = None
+    keep: tuple[str, ...] = ()
+    formality: str | None = None
     beam: int | None = None
     length_penalty: float | None = None
     encoding: str | None = None

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from sokuyaku.documents.job import Job, Lines
 from sokuyaku.errors import InputError
-from sokuyaku.text.passages import Role
-from sokuyaku.text.splicing import Splice
-from sokuyaku.text.wrapping import unless_ended
+from sokuyaku.languages.wrapping import unless_ended
+from sokuyaku.markup.passages import Role
+from sokuyaku.markup.splicing import Splice
 
 _TIMING = re.compile(r"\s*(?:\d+:)?\d\d?:\d\d?([.,])\d{1,3}\s*-->\s*(?:\d+:)?\d\d?:\d\d?\1\d{1,3}(?:\s.*)?")
 _COMMENTARY = re.compile(r"(?:NOTE|STYLE|REGION)(?:\s.*)?")

@@ -61,13 +61,13 @@ class Engine:
                 if device != "auto":
                     raise
 
-    def crew(self, sentences: int, cores: int | None = None) -> "Crew":
+    def workers(self, sentences: int, cores: int | None = None) -> "Workers":
         """Threads share one batch when there is little work, else each takes its own."""
         has_only_shared = self._threads in self._steppers and 1 not in self._steppers
         few = _WORTH_LOADING if has_only_shared else FEW_SENTENCES
         if self._portable or (sentences <= few and not cores):
-            return Crew(self, workers=1, threads=self._threads)
-        return Crew(self, workers=cores or self._threads, threads=1)
+            return Workers(self, count=1, threads=self._threads)
+        return Workers(self, count=cores or self._threads, threads=1)
 
     def provider(self) -> str:
         """Where ONNX Runtime really runs the graphs."""
@@ -96,11 +96,11 @@ class Engine:
 
 
 @dataclass(frozen=True)
-class Crew:
+class Workers:
     """Does all the work of one call, retries included, so that the call loads one kind of session."""
 
     engine: Engine
-    workers: int
+    count: int
     threads: int  # of each worker
 
     def decode(self, sources: Sequence[Ids], how: Search, progress: Progress) -> list[list[Hypothesis]]:
@@ -156,12 +156,12 @@ class Crew:
             results.update(zip(batch, run(batch), strict=True))
             return len(batch)
 
-        batches = plan_batches([len(source) for source in sources], beam, self.workers)
-        if self.workers == 1 or len(batches) < 2:
+        batches = plan_batches([len(source) for source in sources], beam, self.count)
+        if self.count == 1 or len(batches) < 2:
             for batch in batches:
                 progress(keep(batch))
         else:
-            pool = ThreadPoolExecutor(self.workers, "sokuyaku")
+            pool = ThreadPoolExecutor(self.count, "sokuyaku")
             try:
                 for finished in as_completed([pool.submit(keep, batch) for batch in batches]):
                     progress(finished.result())

@@ -35,8 +35,9 @@ class Search:
     beam: int
     length_penalty: float
     margin: float = math.inf  # a hypothesis this far behind the best, in log probability, is dropped
-    # Gets the first sentence's best tokens so far, at the start and after each step. It may raise, to stop the search.
-    watch: Callable[[Sequence[int]], object] | None = None
+    on_step: Callable[[], object] | None = None  # called at the start and after each step; it may raise, to stop
+    on_draft: Callable[[Sequence[int]], object] | None = None  # gets the first sentence's best tokens so far
+    allows: Callable[[Sequence[int]], bool] | None = None  # whether a translation may start with these tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +57,8 @@ def search(
     model: Model, sources: Sequence[Sequence[int]], limits: Sequence[int], how: Search
 ) -> list[list[Hypothesis]]:
     """Up to `how.beam` hypotheses for each source, best first, of at most `limits` steps."""
-    if how.watch:
-        how.watch(())
+    if how.on_step:
+        how.on_step()
     # One more than the beam, since one of a hypothesis's candidates may be the end.
     decoding = model.start(sources, how.beam, how.beam + 1 if how.beam > 1 else 1)
     for token in how.start[:-1]:
@@ -71,8 +72,10 @@ def search(
         running = [beam for beam in running if beam.advance(candidates, parents, tokens)]
         if not running:
             return [beam.finished for beam in beams]
-        if how.watch:
-            how.watch(running[0].running[0][1])
+        if how.on_step:
+            how.on_step()
+        if how.on_draft:
+            how.on_draft(running[0].running[0][1])
         decoding.reorder(parents)
 
 
@@ -95,6 +98,8 @@ class _Beam:
             scores, ids = candidates[row]
             for place, token in enumerate(ids):
                 choices.append((total + scores[place], token, history, row))
+        if how.allows and not (choices := [one for one in choices if how.allows((*one[2], one[1]))]):
+            return False
         choices.sort(key=itemgetter(0), reverse=True)
         floor = choices[0][0] - how.margin
         chosen: list[tuple[float, int, tuple[int, ...], int]] = []

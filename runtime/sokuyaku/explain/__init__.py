@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from sokuyaku.atomic import staged
 from sokuyaku.engine.portable import attention_of
 from sokuyaku.engine.search import normalise
 from sokuyaku.engine.session import Array
 from sokuyaku.errors import InputError, OptionError
+from sokuyaku.io.atomic import staged
+from sokuyaku.languages.scripts import is_inside_word
+from sokuyaku.languages.spelling import plain_spelling
 from sokuyaku.options import Options
 from sokuyaku.pipeline import Pipeline
-from sokuyaku.pipeline.tagging import word_weights
-from sokuyaku.text.rewriting import Span
-from sokuyaku.text.scripts import is_inside_word
-from sokuyaku.text.spelling import plain_spelling
-from sokuyaku.text.tokenizer import without_spaces
+from sokuyaku.pipeline.aligning import word_weights
+from sokuyaku.rewriting import Span
+from sokuyaku.tokenizer import without_spaces
 
 MAX_TOKENS = 128
 _POSITIONS = 64
@@ -65,7 +65,7 @@ def explain(pipeline: Pipeline, text: str, translation: str | None) -> Explanati
     ids, source_spans = _located(pipeline, text, as_target=False)
     source = direction.wrap(ids)
     if translation is None:
-        ((best, *_),) = pipeline.engine.crew(1).decode([source], pipeline.search(Options()), lambda _: None)
+        ((best, *_),) = pipeline.engine.workers(1).decode([source], pipeline.search(Options(raw=True)), lambda _: None)
         written, translation = list(best.tokens), tokenizer.decode(best.tokens)
         # A token ends where the decoding of all the tokens up to it does.
         ends = [len(tokenizer.decode(written[:count])) for count in range(len(written) + 1)]

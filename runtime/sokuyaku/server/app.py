@@ -18,6 +18,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from sokuyaku import Document, Glossary, SokuyakuError, Translator
+from sokuyaku.arguments import MAX_CHARACTERS
 from sokuyaku.catalog import AUTO
 from sokuyaku.documents import FORMATS
 from sokuyaku.errors import BundleError, DeviceError
@@ -27,7 +28,6 @@ from sokuyaku.server.gate import Gate, while_connected
 from sokuyaku.server.languages import Languages
 from sokuyaku.server.parameters import Detection, Text, Upload, read_parameters
 from sokuyaku.server.settings import Settings
-from sokuyaku.text.files import MAX_CHARACTERS
 
 T = TypeVar("T")
 _PAGE = Path(__file__).parent / "page"
@@ -83,7 +83,9 @@ class _Api:
         if (translator := await self._translator(asked.source, asked.target)) is None:
             raise HTTPException(400, "Invalid request: the source and the target are the same")
         work = _cancellable(
-            lambda stop: translator.translate_document(content, name.name, glossary=asked.glossary, cancel=stop)
+            lambda stop: translator.translate_document(
+                content, name.name, glossary=asked.glossary, formality=asked.formality, cancel=stop
+            )
         )
         document = await while_connected(request, work)
         key = self._downloads.keep(f"{name.stem}.{translator.target}{name.suffix}", document.content)
@@ -130,14 +132,16 @@ class _Api:
 
     async def _translator(self, source: str, target: str) -> Translator | None:
         source, target = (
-            AUTO if source.lower() == AUTO else self._languages.known(source),
+            AUTO if source.lower() == AUTO else self._languages.known(source, any_script=True),
             self._languages.known(target),
         )
         return None if source == target else await self._languages.translator(source, target)
 
 
 async def _translate_text(translator: Translator, texts: list[str], asked: Text) -> dict[str, list[Any]]:
-    results = await translator.translate_batch_async(texts, glossary=asked.glossary, alternatives=asked.alternatives)
+    results = await translator.translate_batch_async(
+        texts, glossary=asked.glossary, formality=asked.formality, alternatives=asked.alternatives
+    )
     fields: dict[str, list[Any]] = {
         "translatedText": [result.text for result in results],
         "warnings": [result.warnings for result in results],
@@ -151,7 +155,9 @@ async def _translate_html(translator: Translator, texts: list[str], asked: Text)
     def work(stop: threading.Event) -> list[Document]:
         glossary = Glossary(asked.glossary) if asked.glossary else None
         return [
-            translator.translate_document(text.encode(), "q.html", encoding="utf-8", glossary=glossary, cancel=stop)
+            translator.translate_document(
+                text.encode(), "q.html", encoding="utf-8", glossary=glossary, formality=asked.formality, cancel=stop
+            )
             for text in texts
         ]
 

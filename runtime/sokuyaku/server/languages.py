@@ -8,10 +8,11 @@ from starlette.exceptions import HTTPException
 
 from sokuyaku import Translator
 from sokuyaku.catalog import AUTO, Catalog, find_profiles
+from sokuyaku.detecting import detect_with_confidence
+from sokuyaku.languages import match_code
 from sokuyaku.server.settings import Settings
-from sokuyaku.text.detecting import detect_with_confidence
 
-_ALIASES = {"zh-hans": "zh"}
+_ALIASES = {"pb": "pt-BR", "zt": "zh-Hant"}  # LibreTranslate's own
 
 
 class Languages:
@@ -34,8 +35,8 @@ class Languages:
         language, confidence = detect_with_confidence(text, self.targets)
         return {"confidence": round(100 * confidence, 1), "language": language or "en"}
 
-    def known(self, code: str) -> str:
-        if (plain := _ALIASES.get(code.lower(), code.lower())) not in self.targets:
+    def known(self, code: str, any_script: bool = False) -> str:
+        if not (plain := match_code(_ALIASES.get(code.lower(), code[:40]), self.targets, any_script)):
             raise HTTPException(400, f"{code[:40]} is not supported")
         return plain
 

@@ -27,6 +27,7 @@ class Direction(Keyed, kw_only=True):
     source: Filled
     target: Filled
     glossary: dict[str, str | None] | None = None
+    formality: str | None = None
 
 
 class Text(Direction, kw_only=True):

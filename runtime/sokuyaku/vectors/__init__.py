@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from sokuyaku.atomic import check_writable
+from sokuyaku.arguments import check_count
 from sokuyaku.errors import InputError, OptionError, UnknownWordError
-from sokuyaku.options import check_count
+from sokuyaku.io.atomic import check_writable
 from sokuyaku.vectors import folder, word2vec_files
 from sokuyaku.vectors.folder import Matrix, Training
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sokuyaku.errors import InputError
-from sokuyaku.text.tables import read_rows
+from sokuyaku.io.tables import read_rows
 from sokuyaku.vectors import Vectors
 
 _SCORES_AT_ONCE = 1 << 23

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from sokuyaku.atomic import staged
 from sokuyaku.bundle import Positive, Record, read_record, write_record
 from sokuyaku.errors import InputError, OutputError
+from sokuyaku.io.atomic import staged
 
 FORMAT_VERSION = 1
 _NAMES = _WORDS, _VECTORS, _OUTPUTS = "words.json", "vectors.npy", "outputs.npy"

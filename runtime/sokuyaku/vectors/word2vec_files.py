@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from sokuyaku.atomic import is_stream, staged
 from sokuyaku.errors import InputError, OutputError
-from sokuyaku.text.files import open_unpacked, stream_lines, unpacked_suffix
+from sokuyaku.io.atomic import is_stream, staged
+from sokuyaku.io.files import open_unpacked, stream_lines, unpacked_suffix
 from sokuyaku.vectors.folder import Matrix
 
 _HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,6})\s*")

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from sokuyaku.errors import TrainingError
-from sokuyaku.text.files import open_unpacked, stream_text
-from sokuyaku.text.morphemes import morphemes
-from sokuyaku.text.scripts import is_unspaced_text
+from sokuyaku.io.files import open_unpacked, stream_text
+from sokuyaku.languages.morphemes import morphemes
+from sokuyaku.languages.scripts import is_unspaced_text
 from sokuyaku_train.word2vec.settings import Settings, Split
 
 Ids = NDArray[np.int64]

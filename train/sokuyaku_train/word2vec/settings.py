@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
+from sokuyaku.arguments import check_count
 from sokuyaku.errors import OptionError
-from sokuyaku.options import MAX_THREADS, check_count
+from sokuyaku.options import MAX_THREADS
 from sokuyaku.vectors.folder import Method
 
 Split = Literal["auto", "space", "morpheme"]

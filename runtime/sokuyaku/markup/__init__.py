@@ -1,0 +1,1 @@
+"""Prose with markup in it: tags, paired marks and ICU messages."""
