@@ -19,7 +19,7 @@ PRINTED = {
     "documents": [r"(\S+app\S+ translated .*\n){2}(\S+srt nothing to .*\n){3}(\S+ translated .*\n){2}"],
     "embedding": [r"\['.*[Mm]orning.*', 'Thank.*'\]\n", r"(.+\n)+'.*[Mm]orning.*'\nI\n(I .+\n)+' I .* cats?\.'\n"],
     "explaining": [r"-\d\.\d+ \(\d+, \d+, \d+, \d+\)\n(.+\n)*猫.* cats\n(.+\n)*"],
-    "text": [r".*Aobamaru.* tomorrow\.\n"],
+    "text": [r".*SKU 1204.*[ぁ-ん].*\n", r".*Aobamaru.* tomorrow\.\n", r"number .*“-5 °C”.*\n"],
     "translating": [
         r"I .*cats?\. Tom.*doctor\. -\d\.\d+ \[\]\n\['私は猫が好きです。', 'トムは医者です。'\]\n"
         r"\[(['\"]I.* Tom.*?['\"](, )?){2}\]\n.*[Mm]orning.*\nThank.*\n"
@@ -38,7 +38,7 @@ SHELL_RESULTS = {
     "explaining": (r".*(weather|day).*\n", {"page.html": "今日は天気が良いです。"}),
     "speed": (r"(?s).*ja-en, 32 sentences.*p95 ms.*Best within p95 = 60000 ms: .*", {"report.json": '"measurements"'}),
     "training": (r"BLEU \d+\.\d\d .*ja-mecab.*\nchrF \d+\.\d\d .*\n", {"my-model/manifest.json": '"name": "my-model"'}),
-    "translating": (r'.*猫.*\n.*おはよう.*\n\{"text":"I .* cats?\.",.*"route":\["ja","en"\]\}\n', {}),
+    "translating": (r'.*猫.*\n.*おはよう.*\n\{"text":"I .* cats?\.",.*"route":\["ja","en"\],"calibrated":true\}\n', {}),
     "vectors": (r"((japan|tokyo|france|paris|germany|berlin)\t-?[01]\.\d{4}\n){6}", {"capitals.png": "^.PNG"}),
 }
 

@@ -18,7 +18,9 @@ JAPANESE = re.compile("[ぁ-んァ-ヶ一-龯]")
 MODELS = {
     "built-in": None,
     "drops": lambda text, beam: "何かの言葉がここにあります" if text.isascii() else "some words here",
-    "doubles": lambda text, beam: f"訳 {text} {text}" if text.isascii() else "twice twice",
+    "doubles": lambda text, beam: (
+        "訳文 " + " ".join(re.findall(r"X?\d+", text) * 2) if text.isascii() else "twice twice"
+    ),
     "loops": lambda text, beam: ("また" if text.isascii() else "again ") * (9 if beam <= 4 else 1),
 }
 

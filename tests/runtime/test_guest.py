@@ -219,7 +219,8 @@ def test_streamed_sentences_join_up_to_the_whole(ja_en, en_ja):
             list(translator.stream(case["input"], **options)),
         )
         assert "".join(piece.text for piece in pieces) == whole.text
-        assert [warning for piece in pieces for warning in piece.warnings] == whole.warnings
+        found = [(one.message, piece.text[slice(*one.span)]) for piece in pieces for one in piece.warnings]
+        assert found == [(one.message, whole.text[slice(*one.span)]) for one in whole.warnings]
 
 
 def test_the_first_sentence_comes_before_the_rest_is_decoded(ja_en, held, cats):

@@ -16,7 +16,6 @@ from sacrebleu.metrics.chrf import CHRF
 from sokuyaku import Translator
 from sokuyaku.bundle import Confidence
 from sokuyaku.documents.pairs import Languages, Pair
-from sokuyaku.errors import TrainingError
 from sokuyaku.options import Options
 from sokuyaku.pipeline.confidence import evidence_of
 from sokuyaku_export.checkpoint import Checkpoint
@@ -52,7 +51,7 @@ def fit_confidence(
     bundle: Path, corpora: Sequence[Sequence[Pair]], directions: Sequence[Languages], rarities: bytes
 ) -> Confidence:
     """One rule for all the corpora, with a threshold at which few of any one's good translations warn."""
-    weights = {}
+    weights: dict[str, tuple[float, ...]] = {}
     for side, languages in enumerate(directions):
         sides = [[(pair[side], pair[1 - side]) for pair in pairs] for pairs in corpora]
         with _open(bundle, languages) as translator:
@@ -61,11 +60,9 @@ def fit_confidence(
             bad = [one for own in domains for one in own[_LEAST_EXAMPLES:] if one.chrf < BAD_CHRF]
             if len(bad) < _LEAST_EXAMPLES:  # a strong model is given nonsense to be bad at
                 bad += _judged(translator, _nonsense(sides[0]), rarities)
-        if not good:
-            raise TrainingError(
-                f"No {languages[0]} sentence was translated, so `unsure` cannot be calibrated. "
-                "The run is saved without it."
-            )
+        if not good:  # it translated nothing, so it is always to be doubted
+            weights[languages[0]] = (1.0,)
+            continue
         # A bad text's longest sentence is the likeliest to be what is wrong with it.
         rows = [max(one.rows, key=lambda row: row[1]) for one in chain(*good, bad)]
         fitted = _fit(np.array(rows), np.arange(len(rows)) >= len(rows) - len(bad))

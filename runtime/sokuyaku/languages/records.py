@@ -63,7 +63,7 @@ _RECORDS = [
         "Latn",
         endings="s es",
         common_words="the and of to is are was were that this with for have has not you it we they he she from be will "
-        "would at my your there very",
+        "would at my your there very no do if on up me by or",
         acronyms="aids aim am cat ice it led man mit opt pet pin ram sap sat swat tag us wan who zip",
         minus="minus negative",
         below_zero="below zero|below freezing",

@@ -86,6 +86,8 @@ class Segmenter:
     def _part(self, sentence: Sentence, plain: PlainText, marked: Marked) -> Part:
         start, end = sentence.span
         text, shouted = self._capitals.read(plain.text[start:end])
+        if sentence.outer[1] > end and plain.text[end] in "」』" and "ぁ" <= text[-1] <= "ん":
+            text += "。"  # which Japanese leaves out at the end of a quotation
         kept = self._in_target_script(text)
         if plain.keeps_any:
             # A tag may part two neighbours.

@@ -43,7 +43,7 @@ class Capitals:
         lower = self._language.lower(word)
         if len(word) < 2 or (lower in self._acronyms and not is_among_others):
             return False
-        is_known = self._tokens(lower) == 1 or len(word) > _LONGEST_ACRONYM
+        is_known = (self._tokens(lower) == 1 and len(word) > 2) or len(word) > _LONGEST_ACRONYM
         return lower in self._language.frequent or (is_known and self._tokens(lower) < self._tokens(word))
 
     def _ordinary(self, word: str, is_first: bool, is_all_shouted: bool) -> str:
