@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from sokuyaku.documents import translate_document
+from sokuyaku.documents.formats import translate_document
 from sokuyaku.documents.job import Job
 from sokuyaku.markup.passages import Marked
 from sokuyaku.protect.syntax import find_protected

@@ -8,7 +8,7 @@ from sokuyaku.results import Alternative, Document, Doubt, FileReport, Segment, 
 
 if TYPE_CHECKING:
     from sokuyaku.checks import check
-    from sokuyaku.protect.glossary import Glossary
+    from sokuyaku.references import Glossary, Memory
     from sokuyaku.translator import Translator
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "Doubt",
     "FileReport",
     "Glossary",
+    "Memory",
     "Segment",
     "SokuyakuError",
     "Translation",
@@ -26,7 +27,12 @@ __all__ = [
     "check",
 ]
 # Loaded on first use, so that `sokuyaku --help` does not wait for ONNX Runtime.
-_LAZY = {"Glossary": "sokuyaku.protect.glossary", "Translator": "sokuyaku.translator", "check": "sokuyaku.checks"}
+_LAZY = {
+    "Glossary": "sokuyaku.references",
+    "Memory": "sokuyaku.references",
+    "Translator": "sokuyaku.translator",
+    "check": "sokuyaku.checks",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -35,12 +35,20 @@ class InputError(SokuyakuError):
     """A text or a text file cannot be read."""
 
 
+class UnsupportedError(InputError):
+    """A file is not in one of the formats."""
+
+
 class UnknownWordError(SokuyakuError, LookupError):
     """A word has no vector."""
 
 
 class OutputError(SokuyakuError):
     """A result cannot be written where it was asked for."""
+
+
+class ConflictError(OutputError):
+    """An output holds someone's work that a new translation could not keep."""
 
 
 class CheckpointError(SokuyakuError):

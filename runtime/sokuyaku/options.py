@@ -10,7 +10,8 @@ from sokuyaku.arguments import check_count
 from sokuyaku.errors import CancelledError, OptionError
 
 if TYPE_CHECKING:
-    from sokuyaku.protect.glossary import Glossary
+    from sokuyaku.checks.memory import Segments
+    from sokuyaku.protect.glossary import Terms
 
 DEVICES = "cpu", "cuda", "auto", "portable"
 FORMALITIES = "polite", "plain", "auto"
@@ -23,7 +24,8 @@ MAX_LENGTH_PENALTY = 10
 class Options:
     beam: int | None = None  # None means the model's own
     length_penalty: float | None = None
-    glossary: "Glossary | None" = None
+    glossary: "Terms | None" = None
+    memory: "Segments | None" = None
     keep: tuple[re.Pattern[str], ...] = ()
     formality: str | None = None  # None means polite, where the model has it
     alternatives: int = 0
@@ -42,8 +44,8 @@ class Options:
             )
         if self.formality not in (None, *FORMALITIES):
             raise OptionError(f"formality must be one of {', '.join(FORMALITIES)}, not {self.formality!r}.")
-        if self.raw and (self.glossary or self.keep):
-            raise OptionError("raw=True gives the model's own output, so it cannot use a glossary or `keep`.")
+        if self.raw and (self.glossary or self.memory or self.keep):
+            raise OptionError("raw=True gives the model's own output, so it cannot use a glossary, a memory or `keep`.")
 
     def is_cancelled(self) -> bool:
         return bool(self.cancelled and self.cancelled())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-Status = Literal["translated", "nothing to translate", "skipped", "unsupported", "failed"]
+Status = Literal["translated", "nothing to translate", "skipped", "outdated", "unsupported", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +55,10 @@ class Translation:
 class Doubt:
     """A warning about a place in a document."""
 
-    line: int  # where the paragraph, cue or entry starts; in DOCX, the paragraph's number
+    line: int  # where the paragraph, cue or entry starts; in a zipped document, the paragraph's number
     code: str
     message: str
+    key: str = ""  # in a catalogue
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +70,7 @@ class FileReport:
     sentences: int = 0
     doubts: tuple[Doubt, ...] = ()
     route: tuple[str, ...] = ()
+    kept: int = 0  # strings or paragraphs of the output that was there
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,7 @@ from sokuyaku.catalog import AUTO, Catalog
 from sokuyaku.checks.faults import Fault
 from sokuyaku.detecting import detect_language, language_runs
 from sokuyaku.engine.batching import Engine
+from sokuyaku.languages import language_tag
 from sokuyaku.languages.sentences import respace
 from sokuyaku.markup.messages import has_markup
 from sokuyaku.markup.paired import has_pairs
@@ -43,7 +44,7 @@ class Router:
     @property
     def locale(self) -> str:
         """The target, with any region that was asked for."""
-        return "-".join(filter(None, [self.target, self._catalog.language(self.target).region]))
+        return language_tag(self._catalog.language(self.target))
 
     def folders(self) -> list[Path]:
         """The bundles that a text may go through."""

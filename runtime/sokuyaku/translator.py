@@ -21,7 +21,7 @@ from sokuyaku.merging import Merger
 from sokuyaku.options import DEVICES, MAX_THREADS, Options
 from sokuyaku.pipeline import Pipeline
 from sokuyaku.pipeline.values import Call, unreported
-from sokuyaku.protect.glossary import Glossary
+from sokuyaku.references import Glossary, Memory, as_memory
 from sokuyaku.results import Document, FileReport, Translation
 from sokuyaku.routing import Router
 
@@ -33,6 +33,7 @@ class DocumentOptions(TypedDict, total=False):
     beam: int | None  # 1 is greedy; by default, the model's own
     length_penalty: float | None  # likewise
     glossary: Glossary | Mapping[str, str | None] | None  # terms and their translations, or None to keep them
+    memory: Memory | Mapping[str, str] | str | os.PathLike[str] | None  # whole segments, or a file of them
     keep: Iterable[str | re.Pattern[str]] | None  # regular expressions for text that must come out unchanged
     formality: str | None  # "polite" (the default, where the model has it), "plain", or "auto" for the model's choice
     cancel: threading.Event | None  # once it is set, the call raises CancelledError within a decoding step
@@ -92,7 +93,7 @@ class Translator:
 
     def translate(self, text: str, **options: Unpack[TextOptions]) -> Translation:
         """Translate a text of any number of sentences and lines."""
-        return self._open().merger.call([checked_text(text)], _options(options))[0]
+        return self._open().merger.call([checked_text(text)], self._options(options))[0]
 
     def translate_batch(
         self, texts: Iterable[str], *, progress: Progress | None = None, **options: Unpack[TextOptions]
@@ -102,7 +103,7 @@ class Translator:
         `progress` gets counts that add up to the number of texts.
         """
         check_types(Callable, "a function", progress=progress)
-        (router, merger), checked, chosen = self._open(), _all_checked(texts), _options(options)
+        (router, merger), checked, chosen = self._open(), _all_checked(texts), self._options(options)
         return router.translate(checked, chosen, Call(progress)) if progress else merger.call(checked, chosen)
 
     async def translate_async(self, text: str, **options: Unpack[TextOptions]) -> Translation:
@@ -112,7 +113,7 @@ class Translator:
         """The event loop goes on meanwhile. Cancelling the task stops the work."""
         import asyncio  # slow to import, and already there if this runs
 
-        chosen, abandoned = _options(options), threading.Event()
+        chosen, abandoned = self._options(options), threading.Event()
         watched = replace(chosen, cancelled=lambda: abandoned.is_set() or chosen.is_cancelled())
         try:
             return await asyncio.wrap_future(self._open().merger.submit(_all_checked(texts), watched))
@@ -127,17 +128,16 @@ class Translator:
         `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
         """
         check_types(Callable, "a function", on_draft=on_draft)
-        return self._open().router.stream(checked_text(text), _options(options), Call(on_draft=on_draft))
+        return self._open().router.stream(checked_text(text), self._options(options), Call(on_draft=on_draft))
 
     def translate_document(
         self, content: bytes, name: str, *, encoding: str | None = None, **options: Unpack[DocumentOptions]
     ) -> Document:
         """Translate a document in memory. `name`, such as "page.html", gives its format."""
-        from sokuyaku.documents.filling import translate_content  # with the parsers, which plain text does not need
+        from sokuyaku.documents.filling import Task  # with the parsers, which plain text does not need
 
-        return translate_content(
-            self._open().router, content, checked_path("name", name), _options(options), encoding, unreported
-        )
+        task = Task(self._open().router, self._options(options), encoding, unreported)
+        return task.translate(content, checked_path("name", name))[0]
 
     def translate_file(
         self,
@@ -146,6 +146,7 @@ class Translator:
         *,
         encoding: str | None = None,
         force: bool = False,
+        check: bool = False,
         progress: Callable[[int, int], object] | None = None,
         on_report: Callable[[FileReport], object] | None = None,
         **options: Unpack[DocumentOptions],
@@ -153,14 +154,17 @@ class Translator:
         """Translate a document, or every document in a folder, and report on each.
 
         A single document that cannot be translated raises an error; in a folder, its report says why and the
-        others go on, and a file is skipped if its content and the settings are as they were. An output that sokuyaku
-        did not write, or that has changed since, is never replaced. `force` turns both rules off. `progress` gets the
-        passages done and those found so far, for the file at hand. `on_report` gets each report as its file ends.
+        others go on. An output that is there is brought up to date: only what is new or changed is translated, and
+        people's work in it is kept, or else it is left alone. `force` translates everything afresh. `check` writes
+        nothing, and reports as "outdated" what a run would write. `progress` gets the passages done and those found
+        so far, for the file at hand. `on_report` gets each report as its file ends.
         """
         from sokuyaku.documents.batch import Batch
+        from sokuyaku.documents.filling import Task
 
         check_types(Callable, "a function", progress=progress, on_report=on_report)
-        batch, reports = Batch(self._open().router, _options(options), encoding, force, progress or unreported), []
+        task = Task(self._open().router, self._options(options), encoding, progress or unreported, check)
+        batch, reports = Batch(task, force), []
         for report in batch.run(checked_path("source", source), checked_path("output", output), names_folder(output)):
             (on_report or unreported)(report)
             reports.append(report)
@@ -206,6 +210,22 @@ class Translator:
     def __reduce__(self) -> tuple[Callable[[], "Translator"], tuple[()]]:
         return self._reference, ()
 
+    def _options(self, given: Mapping[str, Any]) -> Options:
+        if not given:
+            return _DEFAULTS
+        if unknown := given.keys() - TextOptions.__optional_keys__:
+            raise OptionError(
+                f"There is no option {min(unknown)!r}; there are {', '.join(TextOptions.__annotations__)}."
+            )
+        options = dict(given)
+        terms, cancel = options.pop("glossary", None), options.pop("cancel", None)
+        if cancel is not None and not callable(getattr(cancel, "is_set", None)):
+            raise OptionError(f"cancel must be a threading.Event, not {type(cancel).__name__}.")
+        glossary = terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
+        memory = as_memory(options.pop("memory", None), self.source, self.target)
+        keep = checked_patterns(options.pop("keep", None))
+        return Options(**options, keep=keep, memory=memory, glossary=glossary, cancelled=cancel and cancel.is_set)
+
     def _open(self) -> _Loaded:
         if (loaded := self._loaded) is None:
             if (load := self._load) is None:
@@ -228,20 +248,6 @@ def _start_afresh() -> None:
 _LIVING = weakref.WeakSet[Translator]()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_afresh)
-
-
-def _options(given: Mapping[str, Any]) -> Options:
-    if not given:
-        return _DEFAULTS
-    if unknown := given.keys() - TextOptions.__optional_keys__:
-        raise OptionError(f"There is no option {min(unknown)!r}; there are {', '.join(TextOptions.__annotations__)}.")
-    options = dict(given)
-    terms, cancel = options.pop("glossary", None), options.pop("cancel", None)
-    if cancel is not None and not callable(getattr(cancel, "is_set", None)):
-        raise OptionError(f"cancel must be a threading.Event, not {type(cancel).__name__}.")
-    glossary = terms if terms is None or isinstance(terms, Glossary) else Glossary(terms)
-    keep = checked_patterns(options.pop("keep", None))
-    return Options(**options, keep=keep, glossary=glossary, cancelled=cancel and cancel.is_set)
 
 
 _DEFAULTS = Options()

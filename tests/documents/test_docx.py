@@ -74,7 +74,7 @@ def test_links_fields_bookmarks_and_text_boxes_survive():
         return [
             (e.tag.partition("}")[2], e.text)
             for e in document.paragraphs[0]._p.iter()
-            if not e.tag.endswith(("}r", "}p"))
+            if not e.tag.endswith(("}r", "}p", "}rPr", "}lang"))
         ]
 
     expected = [

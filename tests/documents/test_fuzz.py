@@ -30,7 +30,8 @@ COMMON = [
 TAGS = ["<b>", "</b>", "<a href='", "</a>", "<br>", "<!--", "-->", "<", ">", "&amp;", "&#10;", "<code>", "</code>", "'"]
 MESSAGE = ["{n, plural,", "other {", "{", "}", "#", "''", "%s", "%", *TAGS]
 TIMES = "00:00:01,000 --> 00:00:02,000\n"
-MAY_BE_MALFORMED = "a.srt", "a.vtt", "a.json", "a.po"
+ALWAYS_VALID = "a.txt", "a.html", "a.xhtml", "a.md", "a.properties"
+XML = ["<g id='1'>a</g>", "<x id='2'/>", "&amp;", "&lt;b&gt;", "<![CDATA[<i>]]>", "<!-- c -->", "'", '"', "%s", "\\n"]
 PARTS = {
     "a.txt": ("{}", ["- ", ",", "の"]),
     "a.srt": ("1\n" + TIMES + "{}", [TIMES, "{\\an8}", "- ", *TAGS]),
@@ -42,6 +43,20 @@ PARTS = {
         '#, c-format\nmsgid "{}"\nmsgstr ""\n',
         [*MESSAGE, '"', "\\n", "msgid ", "msgstr ", "msgid_plural ", "#~"],
     ),
+    "a.xhtml": ("<p>{}</p>", [*TAGS, "<script/>", "{% if a %}", "<option>", "<ruby>", "<rt>"]),
+    "a.ass": (
+        "[Events]\nDialogue: 0,0:00:01.00,0:00:02.00,A,,0,0,0,,{}",
+        ["\\N", "{\\i1}", "{\\i0}", "{\\k9}", "{", ",", "\nDialogue: 0,0:00:02.00,0:00:03.00,A,,0,0,0,,"],
+    ),
+    "a.yml": (
+        "de:\n  a: {}",
+        ["\n  b: ", "\n  one: x\n  other: ", "|\n    ", ">-\n    ", "'a''b'", " # c", "%{n}", "&x "],
+    ),
+    "a.xml": ('<resources><string name="a">{}</string></resources>', XML),
+    "a.xlf": ('<xliff><file><body><trans-unit id="a"><source>{}</source></trans-unit></body></file></xliff>', XML),
+    "a.strings": ('"a" = "{}";', ['";\n"b" = "', "\\n", '\\"', "%@", "/*", "\\U00e9"]),
+    "a.properties": ("a={}", ["\nb:", "\\\n  ", "\\u00e9", "{0}", "''", "#", "="]),
+    "a.csv": ("key,en,ja\nk,{}", [",", "\nl,", '"a,""b"""', "=", ";"]),
 }
 
 
@@ -56,7 +71,7 @@ def is_json(text):
 @pytest.mark.parametrize("name", PARTS)
 def test_any_text(name):
     frame, parts = PARTS[name]
-    common, accepted = COMMON[:4] if name in ("a.json", "a.po") else COMMON, []
+    common, accepted = COMMON[:4] if name in ("a.json", "a.po", "a.yml", "a.xml", "a.xlf", "a.ass") else COMMON, []
 
     @settings(max_examples=300)
     @given(st.lists(st.sampled_from(common + parts), max_size=30).map("".join))
@@ -69,7 +84,7 @@ def test_any_text(name):
         accepted.append(not refusal)
         assert name != "a.json" or accepted[-1] == is_json(text)
         if refusal:
-            assert name in MAY_BE_MALFORMED
+            assert name not in ALWAYS_VALID
             assert re.search(r"[Ll]ine \d", refusal)
         else:
             assert unchanged == text

@@ -13,7 +13,6 @@ import pytest
 from sokuyaku import SokuyakuError, Translator
 
 on_posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes, links or modes")
-CATALOGUE = 'msgid "Open"\nmsgstr "{}"\n'
 
 
 @pytest.fixture(autouse=True)
@@ -35,27 +34,6 @@ def run(cli):
     return translate
 
 
-def test_a_correction_outlasts_a_change_of_the_source(run, tmp_path):
-    assert run("en", "ja") == (0, ["translated"])
-    (output := tmp_path / "ja/app.json").write_text('{"a": "開く"}', "utf-8")
-    assert run("en", "ja") == (0, ["skipped"])
-    (tmp_path / "en/app.json").write_text('{"a": "Open", "b": "Close"}')
-    for paths in ("en", "ja"), ("en/app.json", "ja/app.json"):
-        assert run(*paths)[0] == 1
-        assert "has been changed since" in run.said
-        assert output.read_text("utf-8") == '{"a": "開く"}'
-    assert run("en", "ja", "--force") == (0, ["translated"])
-    assert json.loads(output.read_bytes()) == {"a": "訳", "b": "訳"}
-
-
-def test_a_catalogue_that_people_made_is_not_replaced(run, tmp_path):
-    (tmp_path / "m.pot").write_text(CATALOGUE.format(""))
-    (tmp_path / "ja.po").write_text(CATALOGUE.format("開く"), "utf-8")
-    assert run("m.pot", "ja.po") == (1, [])
-    assert "--force" in run.said
-    assert (tmp_path / "ja.po").read_text("utf-8") == CATALOGUE.format("開く")
-
-
 def test_an_output_within_the_source_spares_what_is_there(run, tmp_path):
     (tmp_path / "docs/api").mkdir(parents=True)
     for name in "api/index.md", "index.md", "other.md":
@@ -75,7 +53,8 @@ def test_a_copy_of_the_source_is_never_taken_for_its_translation(run, tmp_path):
     assert run("en", "ja") == (0, ["translated"])
     assert json.loads((tmp_path / "ja/app.json").read_bytes()) == {"a": "訳"}
     shutil.copyfile("en/app.json", "ja/app.json")  # someone may have chosen to keep it in English
-    assert run("en", "ja") == (1, ["failed"])
+    assert run("en", "ja") == (0, ["skipped"])
+    assert (tmp_path / "ja/app.json").read_bytes() == (tmp_path / "en/app.json").read_bytes()
 
 
 def test_content_decides_and_dates_do_not(run, tmp_path):

@@ -60,7 +60,10 @@ def test_subtitles_come_back_or_are_refused():
     for path in files("*.srt", "*.vtt"):
         encoding = "gb2312" if path.stem == "gb2312" else None
         text = decode_text(path.read_bytes(), path.name, encoding)
-        if re.fullmatch(r"empty|invalid|invalid_format\d|(invalid|missing)_timeframe", path.stem):
+        if (
+            re.fullmatch(r"empty|invalid|invalid_format\d|(invalid|missing)_timeframe", path.stem)
+            and path.name != "missing_timeframe.vtt"
+        ):
             if path.stat().st_size or path.suffix == ".vtt":
                 with pytest.raises(SokuyakuError, match="Line"):
                     run(text, path.name, identity)

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from fake_translators import MARKUP, hostile, identity, run, shout, table
 from sokuyaku import SokuyakuError
-from sokuyaku.documents import markdown_parser
+from sokuyaku.documents.prose import markdown_parser
 from sokuyaku.markup.passages import Marked
 
 COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -132,7 +132,7 @@ def test_a_translation_cannot_become_markup():
         tags, words = elements(as_html(run(text, name, hostile)))
         assert tags == elements(as_html(text))[0]
         assert MARKUP in words
-    assert json.loads(run('["Word"]', "a.json", hostile)) == [f"W {MARKUP} zord"]
+    assert (run('["Word"]', "a.json", hostile), [doubt.code for doubt in run.doubts]) == ('["Word"]', ["untranslated"])
     assert not re.search("<[/a-z]|-->", run(f"{CUE}Word", "a.srt", hostile).removeprefix(CUE))
 
 

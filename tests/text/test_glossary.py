@@ -102,7 +102,8 @@ def test_other_headers_and_separators(tmp_path, content):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.po", 'msgid "cat"\nmsgstr "猫"\n', "TSV or CSV"),
+        ("a.json", '{"cat": "猫"}', "TSV or CSV"),
+        ("a.po", 'msgid "cat"\nmsgstr ""\n', "no terms"),
         ("a.txt", '#, fuzzy\nmsgid "cat"\nmsgstr "猫"\n', "Line 2 .* no separator"),
         ("a.txt", "cat 猫\ndog 犬\n", "no separator"),
         ("a.txt", "cat => neko\n", "no separator"),

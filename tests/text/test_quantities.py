@@ -106,7 +106,7 @@ def test_a_count_that_is_spelt_out_is_retried_and_a_singular_is_never_many(fake_
     calls = fake_model(lambda text, beam: "X1匹" if "X1" in text else "四十七匹")
     source = "{n, plural, one {# cat} other {# cats}}"
     assert outcome(en_ja, source) == ("{n, plural, one {#匹} other {#匹}}", [])
-    assert calls == ["X1 cat", "47 cats", "X1 cats"]
+    assert calls == ["1 cat", "47 cats", "X1 cat", "X1 cats"]
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def test_cleaning_reports_what_it_dropped(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("a.tsv", "a\tb\nc\td\te", "Row 2 .* columns"),
+        ("a.tsv", "a\tb\nc\td\te", "Line 2 .* columns"),
         ("a.tmx", "<tmx><body>\n<tu>", "line 2"),
         ("a.txt", "Hi", "1 empty"),
     ],

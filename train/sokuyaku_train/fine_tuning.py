@@ -91,7 +91,8 @@ def fine_tune(
         )
         export_bundle(new, folder / "bundle")
         sources = [text for text, _ in test]
-        report = Report(test, *(_translate(one, sources, languages) for one in (hop.folder, folder / "bundle")), kept)
+        before, after = (_translate(bundle, sources, languages) for bundle in (hop.folder, folder / "bundle"))
+        report = Report(test, before, after, kept)
         if report.is_better:
             confidence = recalibrate(folder / "bundle", new.profile.confidence, rest, [*dev, *test], languages)
             export_bundle(

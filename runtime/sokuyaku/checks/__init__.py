@@ -45,6 +45,14 @@ def check(
     return [TranslationWarning(fault.code, fault.cause, 0, (0, len(translation))) for fault in faults]
 
 
+def syntax_faults(text: str, translation: str, languages: tuple[Language, Language]) -> Iterator[Fault]:
+    """Placeholders, tags and addresses that only one side has."""
+    source, target = (
+        PlainText(_flattened(side), own) for side, own in zip((text, translation), languages, strict=True)
+    )
+    return _syntax_faults(source, target, translation)
+
+
 def _prose_faults(source: str, text: str, languages: tuple[Language, Language]) -> Iterator[Fault]:
     # A quotation may run over sentences, and languages differ in where they mark it.
     blanks = str.maketrans(dict.fromkeys(QUOTE_MARKS, "'") | dict.fromkeys(WORD + ORNAMENT, "□"))

@@ -28,6 +28,7 @@ keep_flag = click.option(
 )
 _TEXT_FLAGS = [
     click.option("--glossary", type=click.Path(path_type=Path), help="Terms and their translations, as TSV or CSV."),
+    click.option("--memory", type=click.Path(path_type=Path), help="Known translations: TMX, XLIFF, PO or a table."),
     keep_flag,
     click.option("--strict", is_flag=True, help="Exit with 1 if there was a warning."),
     click.option("--encoding", help="Of the input.  [default: detected]"),

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from sokuyaku.detecting import SAMPLE_CHARACTERS
-from sokuyaku.documents import translate_document
+from sokuyaku.documents.formats import translate_document
 from sokuyaku.documents.job import CHUNK, MAX_BYTES, Job
 from sokuyaku.errors import InputError, OptionError
 from sokuyaku.io.encodings import check_encoding
@@ -22,23 +22,43 @@ from sokuyaku.routing import Router
 _SAMPLED_PASSAGES = 20
 
 
-def translate_content(
-    router: Router,
-    data: bytes,
-    path: PurePath,
-    options: Options,
-    encoding: str | None,
-    progress: Callable[[int, int], object],
-) -> Document:
-    check_encoding(encoding)
-    if options.raw or options.alternatives:
-        raise OptionError("A document cannot be translated with `raw` or `alternatives`.")
-    if not isinstance(data, bytes) or len(data) > MAX_BYTES:
-        raise InputError(f"A document must be bytes, of {MAX_BYTES // 10**6} MB at most.")
-    filler = Filler(router, options, progress)
-    job = Job(router.source, router.target, filler, router.languages, options.stop_if_cancelled, options.keep)
-    content = translate_document(data, path, job, encoding)
-    return Document(content, filler.sentences, tuple(sorted(job.doubts, key=lambda doubt: doubt.line)), filler.route)
+class OutdatedError(Exception):
+    """A check has found something to translate."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What every document of one call is translated with."""
+
+    router: Router
+    options: Options
+    encoding: str | None
+    progress: Callable[[int, int], object]
+    is_check: bool = False
+
+    def __post_init__(self) -> None:
+        check_encoding(self.encoding)
+        if self.options.raw or self.options.alternatives:
+            raise OptionError("A document cannot be translated with `raw` or `alternatives`.")
+
+    def translate(self, data: bytes, path: PurePath, **circumstances: Any) -> tuple[Document, Job]:
+        if not isinstance(data, bytes) or len(data) > MAX_BYTES:
+            raise InputError(f"A document must be bytes, of {MAX_BYTES // 10**6} MB at most.")
+        router, options = self.router, self.options
+        filler = Filler(router, options, self.progress, self.is_check)
+        job = Job(
+            router.source,
+            router.target,
+            filler,
+            router.languages,
+            options.stop_if_cancelled,
+            options.keep,
+            **circumstances,
+        )
+        job.locale, job.recall = router.locale, options.memory.recall if options.memory else job.recall
+        content = translate_document(data, path, job, self.encoding)
+        doubts = tuple(sorted(dict.fromkeys(job.doubts), key=lambda doubt: doubt.line))
+        return Document(content, filler.sentences, doubts, filler.route), job
 
 
 @dataclass
@@ -46,6 +66,7 @@ class Filler:
     router: Router
     options: Options
     progress: Callable[[int, int], object]
+    is_check: bool
     route: tuple[str, ...] = ()  # empty until something has been translated
     sentences: int = 0
     _language: str | None = None
@@ -54,6 +75,8 @@ class Filler:
 
     def __call__(self, passages: list[Passage[Any]], job: Job) -> None:
         passages = [passage for passage in job.cancellable(passages) if has_letter(passage.source.text)]
+        if self.is_check and any(has_prose(passage.source.text) for passage in passages):
+            raise OutdatedError
         self._language = self._language or self._detect(passages)
         if not self._language or self._language == job.target:
             return
@@ -68,7 +91,7 @@ class Filler:
                 if outcome.segments or passage.is_changed:
                     self.route = pipeline.route
                 for warning in readable_warnings(passage, outcome):
-                    job.doubt(passage.line, warning.code, warning.message)
+                    job.doubt(passage.line, warning.code, warning.message, passage.key)
 
     def _detect(self, passages: list[Passage[Any]]) -> str | None:
         spread = passages[:: max(1, len(passages) // _SAMPLED_PASSAGES)]

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, TypeVar
 
+from sokuyaku.documents.record import Contents, Earlier
+from sokuyaku.languages import Language, find_language, language_tag
 from sokuyaku.markup.passages import Passage
 from sokuyaku.markup.splicing import Splice, render, splices
 from sokuyaku.results import Doubt
@@ -15,6 +17,7 @@ T = TypeVar("T")
 MAX_BYTES = 100_000_000  # of a document, unpacked
 # Enough passages to fill batches of like lengths, and few enough to keep the pipeline's memory flat.
 CHUNK = 8192
+UNREVIEWED = "unreviewed", "It had a warning when it was translated, and nobody has changed it since."
 LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -26,7 +29,23 @@ class Job:
     languages: Collection[str] = ()  # that the source may be in
     stop_if_cancelled: Callable[[], object] = lambda: None
     keep: Sequence[re.Pattern[str]] = ()
+    recall: Callable[[str], str | None] = lambda _: None  # the memory's translation of a whole string
+    locale: str = ""  # the target with its region, if one was asked for
+    output_suffix: str = ""
+    anchors: Collection[str] = ()  # that the other files of its folder link to
+    earlier: Earlier = field(default_factory=Earlier)
+
     doubts: list[Doubt] = field(default_factory=list)
+    kept: int = 0  # strings or paragraphs of the earlier translation
+    contents: Contents = field(default_factory=Contents)  # for the record
+
+    @property
+    def language(self) -> Language:
+        return find_language(self.locale or self.target)
+
+    @property
+    def tag(self) -> str:
+        return language_tag(self.language)
 
     def translate(self, passages: Iterable[Passage[Any]]) -> None:
         self.fill(list(self.cancellable(passages)), self)
@@ -37,16 +56,16 @@ class Job:
             self.stop_if_cancelled()
             yield item
 
-    def render(self, parts: Iterable[str | Splice]) -> str:
-        """A stretch at a time, so that a format which yields its parts holds few passages."""
-        remaining, rendered = self.cancellable(parts), []
+    def render(self, parts: Iterable[str | Splice]) -> list[str]:
+        """Each part's text. A stretch at a time, so that a format which yields its parts holds few passages."""
+        remaining, rendered = self.cancellable(parts), list[str]()
         while template := list(islice(remaining, 2 * CHUNK)):
             self.translate(splices(template))
-            rendered.append(render(template))
-        return "".join(rendered)
+            rendered += (render([part]) for part in template)
+        return rendered
 
-    def doubt(self, line: int, code: str, message: str) -> None:
-        self.doubts.append(Doubt(line, code, message))
+    def doubt(self, line: int, code: str, message: str, key: str = "") -> None:
+        self.doubts.append(Doubt(line, code, message, key))
 
 
 class Lines:

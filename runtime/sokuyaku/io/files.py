@@ -16,7 +16,7 @@ from sokuyaku.errors import InputError
 from sokuyaku.io.encodings import ADVICE, detect_encoding
 
 _CHUNK_BYTES = 1 << 18
-_DECLARED = re.compile(rb"charset\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
+_DECLARED = re.compile(rb"(?:charset|encoding)\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE)
 _HEADER_BYTES = 4096
 _UNPACKERS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
     ".bz2": bz2.BZ2File,

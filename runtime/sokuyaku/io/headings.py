@@ -22,7 +22,7 @@ def find_header(rows: Sequence[Sequence[str]], source: str | None, target: str |
     """How many rows it takes, with any title above it, and the source's and the target's columns."""
     source, target = (code and find_language(code).code for code in (source, target))
     for count, cells in enumerate(rows[:TITLE_ROWS], 1):
-        headings = [_heading(cell, source, target) for cell in cells]
+        headings = [heading_of(cell, source, target) for cell in cells]
         wanted = target or "en"
         # Without a known source, as under --from auto, it is the first other language. "id" may head a list of keys.
         others = [name for name in headings if name not in (None, wanted, "source", "target")]
@@ -35,11 +35,11 @@ def find_header(rows: Sequence[Sequence[str]], source: str | None, target: str |
 
 def named_languages(cells: Sequence[str]) -> list[str]:
     """The row's different languages, if it holds nothing but their names."""
-    headings = [_heading(cell) for cell in cells if cell.strip()]
+    headings = [heading_of(cell) for cell in cells if cell.strip()]
     return [] if {None, "source", "target"}.intersection(headings) else list(dict.fromkeys(map(str, headings)))
 
 
-def _heading(cell: str, *languages: str | None) -> str | None:
+def heading_of(cell: str, *languages: str | None) -> str | None:
     """The code of the language that the cell names, or "source" or "target"."""
     text = cell.strip().lower()
     if text in languages:

@@ -1,6 +1,6 @@
 """What languages are like: one record each, with neutral defaults for any other."""
 
-from sokuyaku.languages.codes import find_language, match_code
+from sokuyaku.languages.codes import find_language, language_tag, match_code
 from sokuyaku.languages.language import Language
 
-__all__ = ["Language", "find_language", "match_code"]
+__all__ = ["Language", "find_language", "language_tag", "match_code"]

@@ -39,6 +39,22 @@ def match_code(code: str, offered: Collection[str], any_script: bool = False) ->
     return min(fitting, key=lambda other: (fitting[other].region != wanted.region, len(other)), default=None)
 
 
+def language_tag(language: Language) -> str:
+    """As BCP 47 writes it, such as pt-BR or zh-Hant."""
+    script = language.script if language.script != find_language(language.code).script else ""
+    return "-".join(filter(None, [language.code, script, language.region]))
+
+
+@lru_cache(maxsize=64)
+def full_tag(language: Language) -> str:
+    """With its likeliest region, if it has none: ja-JP."""
+    from babel.core import get_global, parse_locale
+
+    likely = get_global("likely_subtags").get(language_tag(language).replace("-", "_"))
+    region = language.region or (parse_locale(likely)[1] if likely else "")
+    return "-".join(filter(None, [language.code, region]))
+
+
 def _plain(code: str) -> str:
     return code.strip().lower().replace("-", "_")
 

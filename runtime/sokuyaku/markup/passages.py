@@ -34,7 +34,7 @@ class Marked(NamedTuple):
     text: str
     spans: Sequence[Span] = ()
     counts: str = ""  # the atoms that stand for a number
-    is_singular: bool = False  # whether it is a plural's form for one, in which no count should read as many
+    number: int | None = None  # if it is a plural's form, a number that takes that form
 
 
 class Role(Enum):
@@ -55,6 +55,7 @@ class Piece(Generic[T]):
     content: T  # the format's own
     text: str = ""  # what a reader sees
     essential: bool = False  # a link, which must keep some words, or a line end that must not go
+    is_source_only: bool = False  # such as a kanji's reading, which a translation has no use for
     closer: "Piece[T] | None" = None
     members: "Sequence[Piece[T] | str]" = ()  # of a word that has tags within it
 
@@ -79,7 +80,8 @@ class Passage(Generic[T]):
     def __init__(self, line: int) -> None:
         self.line = line
         self.pieces: list[Piece[T]] = []
-        self.is_singular = False
+        self.count: int | None = None
+        self.key = ""  # in a catalogue
         self.translation: Marked | None = None
         self._open: list[tuple[Hashable, Piece[T]]] = []
         self._line_ends: dict[int, tuple[Joins, Role]] = {}
@@ -148,7 +150,8 @@ class Passage(Generic[T]):
                         continue
                     wrapped = last = min(end, first + text.startswith(" ", first))
                 yield from words(cursor, first)
-                yield piece
+                if not piece.is_source_only:
+                    yield piece
                 if piece.closer:
                     yield from within(node.children, first, last)
                     if first == last and piece.essential:
@@ -230,7 +233,7 @@ class Passage(Generic[T]):
             parts.append(part)
             length += len(part)
         text = "".join(parts)
-        return Marked(text, [_trimmed(text, *span) for span in spans], counts, self.is_singular)
+        return Marked(text, [_trimmed(text, *span) for span in spans], counts, self.count)
 
 
 def _with_figures_whole(pieces: list[Piece[T]]) -> Iterator[Piece[T]]:

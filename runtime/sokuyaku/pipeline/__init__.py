@@ -51,7 +51,7 @@ class Pipeline:
     ) -> None:
         self.engine, self.manifest, self._profile = engine, engine.bundle.manifest, engine.bundle.manifest.profile
         self._languages, self._onward = languages, onward
-        self._target: Language = onward._target if onward else languages[1]
+        self.target: Language = onward.target if onward else languages[1]
         self.route: tuple[str, ...] = (codes[0], *onward.route) if onward else codes
         self.is_calibrated: bool = bool(self._profile.confidence) and (not onward or onward.is_calibrated)
         self.tokenizer = load_tokenizer(engine.bundle.folder, self._profile)
@@ -73,7 +73,7 @@ class Pipeline:
         aligner = Aligner(workers, self.tokenizer, self._direction(options), self._languages[1])
         results = aligner.align([result for own in by_text for result in own], tags)
         remaining = iter(_go_on(self._onward, results, options, call) if self._onward else results)
-        joiner = Joiner(self._languages[0], self._target, self.length_penalty(options), call.continuing)
+        joiner = Joiner(self._languages[0], self.target, self.length_penalty(options), call.continuing)
         return [joiner.rejoin(layout, list(islice(remaining, len(layout.parts)))) for layout in layouts]
 
     def sentences(self, texts: Sequence[str], options: Options) -> list[list[Translated]]:
@@ -93,7 +93,9 @@ class Pipeline:
     def cut(self, text: str, options: Options) -> Iterator[str]:
         """Pieces of one sentence each, whose translations, `continuing` after the first, join up to the text's."""
         layout, last = self._segmenter.lay_out(Marked(text), options), 0
-        sentences = [part.sentence for part in layout.parts if part.ids and not part.sentence.is_label]
+        sentences = [
+            part.sentence for part in layout.parts if (part.ids or part.remembered) and not part.sentence.is_label
+        ]
         for end in [*(layout.original_span(sentence.outer)[1] for sentence in sentences[:-1]), len(text)]:
             yield text[last:end]
             last = end
@@ -120,7 +122,7 @@ class Pipeline:
         reranker = Reranker(self.tokenizer, self._languages, self._capitals, search.length_penalty, wanted)
         decoder = Decoder(workers, self._direction(options), self._segmenter, reranker, search)
         decoded = map(self._judged, decoder.translate(parts, in_shares(call.progress, len(layouts), len(parts))))
-        return workers, [[next(decoded) if part.ids else Translated(part) for part in one.parts] for one in layouts]
+        return workers, [[next(decoded) if part.ids else _without_model(part) for part in one.parts] for one in layouts]
 
     def _direction(self, options: Options) -> Direction:
         return self._directions.get(options.formality or ("auto" if options.raw else "polite"), self.direction)
@@ -157,12 +159,17 @@ class Pipeline:
         return outcomes
 
 
+def _without_model(part: Part) -> Translated:
+    remembered = part.remembered
+    return Translated(part, [Choice(remembered.text, 0.0, 0, tags=remembered.spans)] if remembered else ())
+
+
 def _go_on(onward: Pipeline, results: Sequence[Translated], options: Options, call: Call) -> Iterator[Translated]:
     # Text that looks like a stand-in is protected, so the stand-ins pass through.
-    halfway = [Marked(result.choices[0].text, result.choices[0].tags) for result in results if result.choices]
-    outcomes = iter(onward.run(halfway, replace(options, glossary=None, keep=()), Call(cores=call.cores)))
+    halfway = [Marked(one.choices[0].text, one.choices[0].tags) for one in results if one.choices and one.part.ids]
+    outcomes = iter(onward.run(halfway, replace(options, glossary=None, memory=None, keep=()), Call(cores=call.cores)))
     for result in results:
-        if not result.choices:
+        if not (result.choices and result.part.ids):
             yield result
             continue
         first, outcome = result.choices[0], next(outcomes)

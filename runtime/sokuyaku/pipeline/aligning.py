@@ -45,7 +45,7 @@ class Aligner:
         work = {
             place: (list(tags.values()), result.part.source.rewrite.carry(shouted))
             for place, (result, tags) in enumerate(zip(results, shares, strict=True))
-            if (shouted := result.part.shouted if self.target.has_case else ()) or tags
+            if result.part.ids and ((shouted := result.part.shouted if self.target.has_case else ()) or tags)
         }
         unclear = [
             (results[place].part.source.text, choice.text)
@@ -53,7 +53,10 @@ class Aligner:
             if needs_alignment(results[place].part.source.text, tags + shouted)
             for choice in results[place].choices
         ]
-        alignments, aligned = self._alignments(unclear), list(results)
+        alignments = self._alignments(unclear)
+        aligned = [
+            one._replace(tags=range(len(one.part.remembered.spans))) if one.part.remembered else one for one in results
+        ]
         for place, (tags, shouted) in work.items():
             source = results[place].part.source.text
             choices = [

@@ -3,12 +3,13 @@
 import re
 from functools import partial
 
+from sokuyaku.checks.memory import Segments
 from sokuyaku.errors import InputError
 from sokuyaku.languages import Language
 from sokuyaku.languages.punctuation import ORNAMENT, WORD
 from sokuyaku.languages.scripts import HAN, UNSPACED, has_letter
 from sokuyaku.languages.sentences import Sentence, cut_to_fit, find_sentences
-from sokuyaku.markup.paired import lift_pairs
+from sokuyaku.markup.paired import Lifted, lift_pairs
 from sokuyaku.markup.passages import Marked
 from sokuyaku.options import Options
 from sokuyaku.patterns import deferred
@@ -46,12 +47,17 @@ class Segmenter:
         return ids
 
     def lay_out(self, original: Marked, options: Options) -> Layout:
+        if options.memory and (whole := _remembered_whole(original, options.memory)):
+            return whole
         lifted = lift_pairs(original, options.keep)
         plain = PlainText(lifted.marked.text, self._language, options.glossary, options.keep)
         parts, foreign = [], []
         for sentence in find_sentences(plain.text, self._language, options.split):
             options.stop_if_cancelled()
             start, end = sentence.span
+            if options.memory and (remembered := _remembered(sentence, plain, lifted.marked, options.memory)):
+                parts.append(Part(sentence, Masked(""), [], remembered=remembered))
+                continue
             if not self._language.letters.search(plain.text, start, end):
                 if sentence.is_label:
                     parts.append(Part(sentence, Masked(plain.text[start:end]), []))
@@ -93,7 +99,7 @@ class Segmenter:
             # A tag may part two neighbours.
             for found in (_KEPT if marked.spans else _KEPT_RUN).finditer(text):
                 kept.append((found.span(), _joined(plain, found[0], start + found.start(), marked)))
-        part = self.with_source(Part(sentence, source := Masked(text, kept), [], shouted), source)
+        part = self.with_source(Part(sentence, source := Masked(text, kept, marked.number), [], shouted), source)
         return part if self._tokenizer.unreadable.isdisjoint(part.ids) else self._without_unreadable(part)
 
     def _in_target_script(self, text: str) -> list[tuple[Span, Kept]]:
@@ -134,8 +140,23 @@ class Segmenter:
         return self.with_source(part._replace(unreadable=unreadable), part.source.with_kept(copied, plain_counts=False))
 
 
+def _remembered_whole(original: Marked, memory: Segments) -> Layout | None:
+    if not (remembered := memory.recall_tagged(original)):
+        return None
+    plain = PlainText(original.text)
+    span = len(plain.text) - len(plain.text.lstrip()), len(plain.text.rstrip())
+    return Layout(Lifted(original, {}), plain, [Part(Sentence(span, span), Masked(""), [], remembered=remembered)], [])
+
+
+def _remembered(sentence: Sentence, plain: PlainText, marked: Marked, memory: Segments) -> Marked | None:
+    """A sentence of a longer text, if no tag starts or ends within it."""
+    start, end = map(plain.backward, sentence.span)
+    text = memory.recall(marked.text[start:end])
+    return Marked(text) if text and not any(start < edge < end for span in marked.spans for edge in span) else None
+
+
 def _joined(plain: PlainText, run: str, start: int, marked: Marked) -> Kept:
     members = [plain.kept_at(start + at) if _KEPT.match(c) else Kept(c, Kind.ORNAMENT) for at, c in enumerate(run)]
     kinds, text = {member.kind for member in members}, "".join(member.text for member in members)
-    is_count = len(members) == 1 and (members[0].is_count or text in marked.counts) and not marked.is_singular
+    is_count = len(members) == 1 and (members[0].is_count or text in marked.counts)
     return Kept(text, next(filter(kinds.__contains__, _STRICTEST_FIRST)), is_count)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from sokuyaku.markup.messages import has_markup, parse_message
+from sokuyaku.markup.messages import Rules, has_markup, parse_message
 from sokuyaku.markup.passages import Marked, Passage
 from sokuyaku.markup.splicing import Splice, rendered_span, splices
 from sokuyaku.options import Options
@@ -17,9 +17,9 @@ from sokuyaku.results import Alternative, Translation, TranslationWarning
 
 def translate_texts(pipeline: Pipeline, texts: Sequence[str], options: Options, call: Call) -> list[Translation]:
     messages = {
-        index: list(splices([parse_message(text, keep=options.keep)]))
+        index: list(splices([parse_message(text, 1, Rules(options.keep, pipeline.target))]))
         for index, text in enumerate(texts)
-        if has_markup(text) and not options.raw
+        if has_markup(text) and not options.raw and not (options.memory and options.memory.recall(text))
     }
     sources = []
     for index, text in enumerate(texts):

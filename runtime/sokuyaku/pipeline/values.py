@@ -35,6 +35,7 @@ class Part(NamedTuple):
     ids: list[int]  # none if it has no words of its own
     shouted: Sequence[Span] = ()  # what was in capitals, in the source's plain text
     unreadable: str = ""
+    remembered: Marked | None = None  # the memory's translation, with all of the text's tags if it has any
 
 
 class Layout(NamedTuple):

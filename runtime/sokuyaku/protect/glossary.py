@@ -1,25 +1,18 @@
 """Terms whose translation the user decides."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Self
 
-from sokuyaku.arguments import checked_path
 from sokuyaku.errors import OptionError
 from sokuyaku.languages.scripts import is_inside_word
 from sokuyaku.languages.spelling import plain_spelling
-from sokuyaku.protect.glossary_file import read_terms
 from sokuyaku.rewriting import Edit
 
 _LEAST_INFLECTED = 3  # letters; with an ending, a shorter term is likelier another word
 
 
-class Glossary:
-    """Maps terms to their translations. A term with None or "" is kept as it is.
-
-    A term in lower case also matches when capitalised or in capitals; any other must match exactly.
-    """
+class Terms:
+    """Finds a glossary's terms in a text."""
 
     def __init__(self, terms: Mapping[str, str | None]) -> None:
         if not isinstance(terms, Mapping):
@@ -37,11 +30,6 @@ class Glossary:
             lengths[term[0]].add(len(term))
         self._lengths = {first: sorted(found, reverse=True) for first, found in lengths.items()}
 
-    @classmethod
-    def read(cls, path: str | os.PathLike[str], source: str | None = None, target: str | None = None) -> Self:
-        """Read a TSV or CSV file. If its header names the languages, `source` and `target` choose the columns."""
-        return cls(read_terms(checked_path("A glossary's file", path), source, target))
-
     def entries(self) -> list[tuple[str, str]]:
         """Every form of a term that matches, with its translation."""
         return sorted(self._terms.items())
@@ -50,7 +38,7 @@ class Glossary:
         return len(self._terms)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Glossary) and self._terms == other._terms
+        return isinstance(other, Terms) and self._terms == other._terms
 
     def find(self, text: str, endings: Sequence[str] = ()) -> Iterator[Edit]:
         """The longest term at each place, from the left, with its translation. A word may have one of the endings."""

@@ -8,7 +8,7 @@ from sokuyaku.languages.language import listed
 from sokuyaku.languages.punctuation import LINE_ENDS, ORNAMENT, WORD
 from sokuyaku.languages.scripts import has_letter
 from sokuyaku.languages.spelling import plain_spelling
-from sokuyaku.protect.glossary import Glossary
+from sokuyaku.protect.glossary import Terms
 from sokuyaku.protect.quantities import plain_quantities, read_quantities
 from sokuyaku.protect.syntax import Kept, Kind, find_glued, is_count, scan
 from sokuyaku.rewriting import Edit, Rewrite, Span
@@ -26,7 +26,7 @@ class PlainText:
         self,
         original: str,
         language: Language = _NEUTRAL,
-        glossary: Glossary | None = None,
+        glossary: Terms | None = None,
         keep: Sequence[re.Pattern[str]] = (),
     ) -> None:
         self.text = original
@@ -86,7 +86,7 @@ class PlainText:
 
 
 def _protected(
-    text: str, language: Language, glossary: Glossary | None, keep: Sequence[re.Pattern[str]]
+    text: str, language: Language, glossary: Terms | None, keep: Sequence[re.Pattern[str]]
 ) -> Iterator[tuple[Span, Kind | None]]:
     in_terms: set[int] | None = None
     position = 0

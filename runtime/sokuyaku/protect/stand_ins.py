@@ -25,21 +25,24 @@ class Masked:
     """A sentence whose kept spans are replaced by stand-ins, numbered from 1.
 
     The model reads `shown`, in which a count has a number for its stand-in. `read_back` undoes that in its answer.
+    `number` is the one to show, where the sentence is a plural's form.
     """
 
     __slots__ = "_counts", "kept", "plain", "rewrite", "shown", "spans", "text"
 
-    def __init__(self, plain: str, spans: Iterable[tuple[Span, Kept]] = ()) -> None:
+    def __init__(self, plain: str, spans: Iterable[tuple[Span, Kept]] = (), number: int | None = None) -> None:
         self.plain, self.spans = plain, sorted(spans, key=itemgetter(0))
         self.kept = [kept for _, kept in self.spans]
         self.rewrite = Rewrite(plain, map(self._edit, range(len(self.kept))))
         self.shown = self.text = self.rewrite.text
         self._counts: dict[str, str] = {}
         if self.kept:
-            counts = (stand_in(number) for number, kept in enumerate(self.kept, 1) if kept.is_count)
-            numbers = dict(zip(counts, (one for one in _COUNTS if one not in self.text), strict=False))
+            counts = (stand_in(place) for place, kept in enumerate(self.kept, 1) if kept.is_count)
+            present = set(re.findall(r"(?<![X\d])\d+", self.text))
+            free = (one for one in dict.fromkeys([str(number or _COUNTS[0]), *_COUNTS]) if one not in present)
+            numbers = dict(zip(counts, free, strict=False))
             self.shown = STAND_IN.sub(lambda found: numbers.get(found[0], found[0]), self.text)
-            self._counts = {number: name for name, number in numbers.items()}
+            self._counts = {shown: name for name, shown in numbers.items()}
 
     def read_back(self, translation: str) -> str:
         if not self._counts:

@@ -42,11 +42,16 @@ class Kept:
 PRINTF_CONVERSION = r"[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[diuoxXfFeEgGaAcCsSprbv@]"
 TAG = r"</?[A-Za-z\d][A-Za-z\d:_-]{0,40}+(?:\s[^<>\n=]{0,80}+=[^<>\n]{0,1000}+)?\s?/?>"
 _ADDRESS = r"[\p{Latin}\d\-._~:/?#@!$&'*+,;=%]"
+STATEMENT = (
+    r"\{%[^%\n]{0,400}+%\}|<%(?!=)[^%\n]{0,400}+%>|\{\{\s?(?:[#/](?:if|unless|each|with)\b[^{}\n]{0,400}+|else\s?)\}\}"
+)
 _SELECTOR = r"(?:\[[\d*]+,[\d*]+\]|\{\d+\})"
 _PATTERNS = {
     # A line end or a tab that is spelt out, unless it starts a command such as \newline; a bar between plural forms.
     Kind.BREAK: rf"(?<=\S)\\[nrtN]|\\[nrtN](?![a-z]{{2}})|\|{_SELECTOR}|^{_SELECTOR}(?= [^|\n]{{1,400}}\|{_SELECTOR})"
-    r"|(?<=\p{L}{3})\|(?=\p{L}{3})",
+    # A template's statement, whose place is its meaning; a command or a flag in the first column of a help text.
+    rf"|(?<=\p{{L}}{{3}})\|(?=\p{{L}}{{3}})|{STATEMENT}"
+    r"|(?<=(?:^|\n)[ \t]{0,16})(?:[a-z][a-z\d-]{0,30}+|(?:--?[a-z][a-z\d-]{0,30}+(?:, )?){1,2})  ++(?=\p{Lu})",
     # Early, since they start as printf's directives do: %name%, and a time's format.
     Kind.FORMAT: r"%[A-Za-z_][A-Za-z\d_]{1,40}%(?![A-Za-z])"
     r"|(?:%[-_]?[A-Za-z][-:/.]){0,6}%[-_]?[BHIMYmy](?:[-:/.]?%[-_]?[A-Za-z])*+",
@@ -92,7 +97,7 @@ _PATTERNS = {
 # A text without any of these holds none of the above, and most sentences take this quick way.
 _UNUSUAL = deferred(
     r"[^ !\"'()*,\-.0-9:;?A-Za-zÀ-ÖØ-öø-ÿぁ-ゖァ-ー一-鿿、。々「-』！（），．：？…–—€£¥\n\r]"
-    r"|\.(?:[a-z]|(?<=www\.))|--|-[A-Za-z](?![A-Za-z])|X\d|[vV]\d|:[A-Za-z]|mailto:"
+    r"|\.(?:[a-z]|(?<=www\.))|  |--|-[A-Za-z](?![A-Za-z])|X\d|[vV]\d|:[A-Za-z]|mailto:"
 )
 _COUNT = deferred(
     r"(?i:%(?:\d+\$|\(\w+\)|<\w+>)?[-+#0']*\d*(?:ll?|z)?[diu]|\{\w*(?::,?d|, ?number\b.*)\}"

@@ -20,7 +20,7 @@ from starlette.staticfiles import StaticFiles
 from sokuyaku import Document, Glossary, SokuyakuError, Translator
 from sokuyaku.arguments import MAX_CHARACTERS
 from sokuyaku.catalog import AUTO
-from sokuyaku.documents import FORMATS
+from sokuyaku.documents.formats import FORMATS, output_name
 from sokuyaku.errors import BundleError, DeviceError
 from sokuyaku.merging import in_thread
 from sokuyaku.server.downloads import Downloads
@@ -88,7 +88,7 @@ class _Api:
             )
         )
         document = await while_connected(request, work)
-        key = self._downloads.keep(f"{name.stem}.{translator.target}{name.suffix}", document.content)
+        key = self._downloads.keep(f"{name.stem}.{translator.target}{Path(output_name(name)).suffix}", document.content)
         return _json({"translatedFileUrl": str(request.url_for("download_file", key=key)), "warnings": document.doubts})
 
     async def download_file(self, request: Request) -> Response:

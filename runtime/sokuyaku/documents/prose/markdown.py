@@ -1,15 +1,18 @@
 """Markdown: CommonMark with tables and strikethrough. The parser finds the blocks, and they are spliced in place."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
+from urllib.parse import unquote
 
 from markdown_it.token import Token
 
-from sokuyaku.documents.html import Page
 from sokuyaku.documents.job import Job, Lines
-from sokuyaku.documents.markdown_inline import Paragraph
-from sokuyaku.documents.markdown_parser import Parser
+from sokuyaku.documents.prose.html import Page
+from sokuyaku.documents.prose.markdown_inline import Paragraph
+from sokuyaku.documents.prose.markdown_parser import Parser
+from sokuyaku.errors import InputError
 from sokuyaku.markup.passages import check_nesting
 from sokuyaku.markup.splicing import Template
 from sokuyaku.rewriting import Edit, Rewrite, Span
@@ -21,7 +24,14 @@ _FRONT_MATTER = re.compile(
 )
 
 
-def translate(text: str, job: Job) -> str:
+MAX_CHARACTERS = 4_000_000  # the parser can take 250 bytes of memory for each
+_LINKED = re.compile(r"(?:\]\(|\]: *|href=[\"'])#([^\s()\"'<>]+)")
+
+
+def translate(text: str, job: Job) -> Template:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"Markdown may have {MAX_CHARACTERS:,} characters; divide it.")
+    linked, slugs = set(map(unquote, [*job.anchors, *_LINKED.findall(text)])), Counter[str]()
     lines, parser = Lines(text), Parser(job.stop_if_cancelled)
     # The parser reads NUL as U+FFFD. Front matter is blanked, so that the lines keep their numbers.
     view = text.replace("\0", "\ufffd")
@@ -43,9 +53,18 @@ def translate(text: str, job: Job) -> str:
             if in_cell:
                 edits = [(*found.span(), "|") for found in re.finditer(r"\\\|", view[start:end])]
             content = Rewrite(view[start:end], edits)
-            template.append(Paragraph(text[start:end], content, line, in_cell, parser, job))
+            template.append(paragraph := Paragraph(text[start:end], content, line, in_cell, parser, job))
+            if linked and parent.type == "heading_open" and (slug := _slug(paragraph, slugs)) in linked:
+                paragraph.anchor = f'<a id="{slug}"></a>'
         position = end
-    return job.render([*template, text[position:]])
+    return [*template, text[position:]]
+
+
+def _slug(heading: Paragraph, seen: Counter[str]) -> str:
+    """The id that GitHub and most site builders make of a heading's words."""
+    slug = re.sub(r"[^\w -]", "", heading.readable(heading.source.text).strip().lower()).replace(" ", "-")
+    seen[slug] += 1
+    return slug if seen[slug] == 1 else f"{slug}-{seen[slug] - 1}"
 
 
 def _prose(blocks: list[Token], lines: Lines, view: str) -> Iterator[tuple[Token, Token, list[Span]]]:
@@ -57,7 +76,10 @@ def _prose(blocks: list[Token], lines: Lines, view: str) -> Iterator[tuple[Token
         if block.type not in ("inline", "html_block") or not block.map or not block.content.strip():
             continue
         parent, first = blocks[index - 1], block.map[0]
-        if block.type == "inline" and (parent.type in ("td_open", "th_open") or parent.markup.startswith("#")):
+        if parent.type == "admonition_open" and block.type == "inline":
+            start = view.index('"', lines.starts[first]) + 1
+            places = [(start, start + len(block.content))]
+        elif block.type == "inline" and (parent.type in ("td_open", "th_open") or parent.markup.startswith("#")):
             written = block.content if parent.markup.startswith("#") else block.content.replace("|", "\\|")
             start = max(cursor, lines.starts[first])
             if parent.markup.startswith("#"):

@@ -10,7 +10,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from sokuyaku.documents import markdown_math
+from sokuyaku.documents.prose import markdown_blocks, markdown_math
 from sokuyaku.markup.passages import MAX_NESTING
 
 Structure = Counter[str]  # how many tokens of each type of markup
@@ -69,6 +69,8 @@ def _markdown_it() -> MarkdownIt:
     parser.inline.ruler2.disable("fragments_join")
     parser.block.ruler.before("table", "cancel", _stop_if_cancelled, {"alt": _INTERRUPTED})
     parser.block.ruler.before("table", "math", markdown_math.block, {"alt": _INTERRUPTED})
+    parser.block.ruler.before("table", "admonition", markdown_blocks.admonition, {"alt": _INTERRUPTED})
+    parser.block.ruler.before("table", "module", markdown_blocks.module)
     ruler = parser.inline.ruler
     ruler.before("escape", "math", markdown_math.inline)
     rules = dict(zip(ruler.get_active_rules(), ruler.getRules(""), strict=True))

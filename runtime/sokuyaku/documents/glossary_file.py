@@ -1,15 +1,13 @@
-"""Reads a glossary's table, and refuses one that would load and then match nothing."""
+"""Reads a glossary's file, and refuses one that would load and then match nothing."""
 
 from pathlib import Path
 
+from sokuyaku.documents.pairs import BILINGUAL, read_units
 from sokuyaku.errors import InputError
-from sokuyaku.io.encodings import of_pair
-from sokuyaku.io.headings import TITLE_ROWS, find_header, named_languages
-from sokuyaku.io.tables import Row, read_rows
 from sokuyaku.languages import find_language
 from sokuyaku.patterns import deferred
 
-_OTHER_FORMATS = ".arb .json .ods .po .pot .strings .tbx .tmx .xlf .xliff .xls .xlsx .xml .yaml .yml"
+_OTHER_FORMATS = ".arb .json .ods .pot .strings .tbx .xls .xlsx .xml .yaml .yml"
 # A mark that stands between two words, as in cat: Katze or cat -> Katze.
 _PARTED = deferred(r"""\w["']?(?:\s*+[:：→⇒]|\s++[^\w\s&+(]|\s*+[-=]++>|\s{2})""")
 _LAYOUT = "give a term and its translation in each row, with a tab or a comma between them"
@@ -18,17 +16,20 @@ _LAYOUT = "give a term and its translation in each row, with a tab or a comma be
 def read_terms(path: Path, source: str | None, target: str | None) -> dict[str, str]:
     if path.suffix.lower() in _OTHER_FORMATS.split():
         raise InputError(f"{path} is not a table in text; save it as TSV or CSV, and {_LAYOUT}.")
-    rows, first, second = _find_columns(read_rows(path, of_pair(source, target)), path, source, target)
+    if path.suffix.lower() in BILINGUAL and not (source and target):
+        raise InputError(f"{path} is read by its languages, so name the source and the target.")
+    rows = list(read_units([path], (source or "", target or "")))
+    rows = [row for row in rows if row.source and row.target] if path.suffix.lower() in BILINGUAL else rows
     terms: dict[str, str] = {}
-    for line, cells in rows:
-        term, translation = (" ".join(cells[at].split()) if at < len(cells) else "" for at in (first, second))
+    for line, *cells in rows:
+        term, translation = (" ".join(cell.split()) for cell in cells)
         if not term:
             raise InputError(f"Line {line} of {path} has no term to translate; fill it in or remove the line.")
         if terms.setdefault(term, translation) != translation:
             raise InputError(f"Line {line} of {path} gives {term!r} a second translation; keep one.")
     if not terms:
         raise InputError(f"{path} has no terms.")
-    unparted = [line for line, cells in rows if len(cells) == 1 and _holds_both(cells[0], source, target)]
+    unparted = [row.place for row in rows if not row.target and _holds_both(row.source, source, target)]
     if 2 * len(unparted) > len(rows):
         raise InputError(f"Line {unparted[0]} of {path} has no separator that is known; {_LAYOUT}.")
     if source and target and _is_reversed(terms, source, target):
@@ -36,20 +37,6 @@ def read_terms(path: Path, source: str | None, target: str | None) -> dict[str, 
             f"No term of {path} is in {source}; swap its columns, or add a header such as {target},{source}."
         )
     return terms
-
-
-def _find_columns(rows: list[Row], path: Path, source: str | None, target: str | None) -> tuple[list[Row], int, int]:
-    """The rows under the header, if there is one, and the columns of the terms and their translations."""
-    if header := find_header([cells for _, cells in rows[:TITLE_ROWS]], source, target):
-        return rows[header[0] :], header[1], header[2]
-    if rows and source and target and len(named := named_languages(rows[0][1])) > 1:
-        raise InputError(f"The header of {path} names {' and '.join(named)}, but this is {source} to {target}.")
-    for line, cells in rows:
-        if any(cells[2:]):
-            raise InputError(
-                f"Line {line} of {path} has more than two cells; quote the term, or add a header such as source,target."
-            )
-    return rows, 0, 1
 
 
 def _holds_both(cell: str, source: str | None, target: str | None) -> bool:

@@ -2,11 +2,19 @@
 
 import html
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sokuyaku.catalog import AUTO
-from sokuyaku.documents.html_tags import Token, tag_template, tokens, with_utf8_declared
 from sokuyaku.documents.job import Job, Lines
+from sokuyaku.documents.prose.html_tags import (
+    RAW_TEXT,
+    Token,
+    add_with_templates,
+    tag_template,
+    tokens,
+    with_utf8_declared,
+)
+from sokuyaku.errors import InputError
 from sokuyaku.languages.scripts import has_letter
 from sokuyaku.languages.wrapping import only_if_unfinished, unless_ended
 from sokuyaku.markup.passages import Role, check_nesting
@@ -45,6 +53,7 @@ _ENDS = dict.fromkeys(
     for name in names.split()
 }
 _LINE_SPACE = re.compile(r"((?<![ \t])[ \t]*+[\r\n\f][ \t\r\n\f]*+)")
+_OPTION_TEXT = re.compile("[^<]*+")
 _SPACES = re.compile(r"[ \t]+")
 
 
@@ -54,8 +63,14 @@ class _Element:
     verbatim: bool
 
 
-def translate(text: str, job: Job) -> str:
-    return job.render(Page(text, text, 1, job).template)
+def translate(text: str, job: Job) -> Template:
+    return Page(text, text, 1, job).template
+
+
+def translate_xhtml(text: str, job: Job) -> Template:
+    if "<!ENTITY" in text:
+        raise InputError("It declares XML entities, which are never expanded; write them out.")
+    return Page(text, text, 1, job, is_xml=True).template
 
 
 def escape(text: str) -> str:
@@ -81,10 +96,23 @@ def add_tag(passage: Splice, token: Token, content: Template) -> None:
         passage.add(Role.PLACE, content)
 
 
+class _OptionValue(Splice):
+    """An attribute that is there only if the passage after its tag has changed."""
+
+    def __init__(self, text: str, template: Template, place: int) -> None:
+        super().__init__(0)
+        self._attribute, self._template, self._place = f' value="{html.escape(text)}"', template, place
+
+    def render(self) -> str:
+        later = (self._template[at] for at in range(self._template.index(self, self._place) + 1, len(self._template)))
+        return self._attribute * next(part for part in later if isinstance(part, Splice)).is_changed
+
+
 class Page:
     """`view` is the text as HTML sees it: of the same length, but without the marks of a quotation around it."""
 
-    def __init__(self, text: str, view: str, first_line: int, job: Job) -> None:
+    def __init__(self, text: str, view: str, first_line: int, job: Job, is_xml: bool = False) -> None:
+        self._is_xml = is_xml
         self.template: Template = []
         self._text, self._view, self._job = text, view, job
         self._lines, self._first_line = Lines(text), first_line
@@ -94,7 +122,7 @@ class Page:
         self._passage = self._new_passage(0)
         self._verbatim: Template | None = None
         readers = {"text": self._read_text, "start": self._read_start, "end": self._read_end, "other": self._read_other}
-        for token in job.cancellable(tokens(view)):
+        for token in job.cancellable(tokens(view, is_xml)):
             readers[token.kind](token)
 
     def _read_text(self, token: Token) -> None:
@@ -103,7 +131,7 @@ class Page:
             return
         position = token.start
         if self._only_links and has_letter(html.unescape(self._view[token.start : token.end])):
-            self._only_links = any(element.name == "a" for element in self._open)
+            self._only_links = any(element.name == "a" for element in self._open) or "-" in self._open[-1].name
         for place, part in enumerate(_LINE_SPACE.split(self._view[token.start : token.end])):
             written, position = self._text[position : position + len(part)], position + len(part)
             last = self._passage.pieces[-1] if self._passage.pieces else None
@@ -112,25 +140,28 @@ class Page:
             elif place % 2:
                 self._passage.end_line([written], unless_ended, Role.TEXT)
             else:
-                self._passage.add_text(written, _SPACES.sub(" ", html.unescape(part)))
+                add_with_templates(self._passage, written, part, lambda text: _SPACES.sub(" ", html.unescape(text)))
         if token.start < token.end:
             self._verbatim = None
 
     def _read_start(self, token: Token) -> None:
         self._end_implied(token.name)
-        if token.name == "a" and self._only_links and not self._open[-1].verbatim and self._has_link:
+        is_item = token.name == "a" or "-" in token.name
+        if is_item and self._only_links and not self._open[-1].verbatim and self._has_link:
             self._passage = self._new_passage(token.start)  # a row of links is a menu, not a sentence
-        self._has_link |= token.name == "a"
+        self._has_link |= is_item
         verbatim = self._is_verbatim(token)
         self._add(token, self._start_tag(token, verbatim), verbatim)
-        if token.name not in _VOID and not self._written(token).endswith("/>"):
+        # In HTML itself, a slash closes only SVG's and MathML's elements. People mean it on their own too.
+        is_closed = self._written(token).endswith("/>") and (self._is_xml or token.name not in RAW_TEXT)
+        if token.name not in _VOID and not is_closed:
             self._open.append(_Element(token.name, verbatim))
             check_nesting(len(self._open) - 1, self._line(token))
 
     def _is_verbatim(self, token: Token) -> bool:
         if token.value("translate").lower() == "yes" and token.name not in ("script", "style"):
             return False
-        language = token.value("lang").lower().partition("-")[0]
+        language = (token.value("lang") or token.value("xml:lang")).lower().partition("-")[0]
         if token.name == "html":
             self._languages.add(language)
         # A quotation in a third language is not ours to translate.
@@ -142,9 +173,22 @@ class Page:
             return [with_utf8_declared(self._written(token))]
         # What is in these two stays, but their hints are prose.
         hinted = token.name in ("textarea", "iframe") and not self._open[-1].verbatim
+        if token.name == "option" and "value" not in token.attributes and not verbatim:
+            return self._option_tag(token)
         if not token.attributes or (verbatim and not hinted):
             return [self._written(token)]
-        return tag_template(self._text, token, self._line(token), self._job.target if token.value("lang") else None)
+        return tag_template(
+            self._text,
+            token,
+            self._line(token),
+            self._job.tag if token.value("xml:lang") or token.value("lang") else None,
+        )
+
+    def _option_tag(self, token: Token) -> Template:
+        """Without a value, an option submits its text, which is about to change."""
+        words = _OPTION_TEXT.match(self._view, token.end)[0]  # type: ignore[index]
+        value = _OptionValue(" ".join(html.unescape(words).split()), self.template, len(self.template))
+        return [*tag_template(self._text, replace(token, end=token.end - 1), self._line(token), None), value, ">"]
 
     def _read_end(self, token: Token) -> None:
         depth = next((at for at in reversed(range(len(self._open))) if self._open[at].name == token.name), 0)
@@ -170,11 +214,14 @@ class Page:
 
     def _add(self, token: Token, content: Template, verbatim: bool) -> None:
         within = verbatim and self._open[-1].verbatim and any(element.name in _INLINE for element in self._open)
-        if not (token.name in _INLINE or within):
+        if not (token.name in _INLINE or "-" in token.name or within):
             self.template += content
             self._passage, self._verbatim = self._new_passage(token.end), None
         elif verbatim:
             self._keep(content, token)
+        elif token.name in ("ruby", "rb"):
+            self._passage.add(Role.PLACE, content)
+            self._passage.pieces[-1].is_source_only, self._verbatim = True, None
         else:
             add_tag(self._passage, token, content)
             self._verbatim = None
@@ -185,6 +232,7 @@ class Page:
             self._verbatim = []
             role = Role.PLACE if token.name in ("rp", "rt") else Role.ORNAMENT if token.name == "svg" else Role.WORD
             self._passage.add(role, self._verbatim, "…" * (role is Role.WORD))
+            self._passage.pieces[-1].is_source_only = role is Role.PLACE
         self._verbatim += content
 
     def _new_passage(self, offset: int) -> Splice:

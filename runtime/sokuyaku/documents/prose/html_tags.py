@@ -2,10 +2,12 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from sokuyaku.markup.passages import Role
 from sokuyaku.markup.splicing import Splice, Template
+from sokuyaku.protect.syntax import STATEMENT
 
 _ATTRIBUTE = re.compile(r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?""")
 # Whatever is left open runs to the end of the file, as it does in a browser, so no character is read twice.
@@ -14,9 +16,10 @@ _TOKEN = re.compile(
     r"|<!--(?:-?>|.*?(?:--!?>|\Z))|<!\[CDATA\[.*?(?:\]\]>|\Z)|<\?php.*?(?:\?>|\Z)|<[!?/][^>]*+>?",
     re.DOTALL | re.ASCII,
 )
-_RAW_TEXT = {"script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes"}
+RAW_TEXT = {"script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes"}
 _SPOKEN = {"alt", "title", "placeholder", "aria-label", "aria-description", "label"}
 _SPOKEN_META = re.compile(r"(?:og:|twitter:)?(?:title|description)|keywords")
+_TEMPLATE = re.compile(rf"(?P<statement>{STATEMENT})|\{{\{{[^{{}}]{{0,400}}+\}}\}}|<%=[^%]{{0,400}}+%>")
 _CHARSET = re.compile(r"""((?:charset|encoding)\s*=\s*["']?)(?!utf-?8\b)[\w:.-]+""", re.IGNORECASE)
 
 
@@ -33,7 +36,7 @@ class Token:
         return html.unescape(written[1:].removesuffix(written[0]) if written.startswith(("'", '"')) else written)
 
 
-def tokens(text: str) -> Iterator[Token]:
+def tokens(text: str, is_xml: bool = False) -> Iterator[Token]:
     position = 0
     while found := _TOKEN.search(text, position):
         if position < found.start():
@@ -47,7 +50,7 @@ def tokens(text: str) -> Iterator[Token]:
             attributes = list(_ATTRIBUTE.finditer(text, found.end("name"), position))
             # Of two with one name, the first counts.
             yield Token(*found.span(), "start", name, {match[1].lower(): match for match in reversed(attributes)})
-            if name in _RAW_TEXT and not found[0].endswith("/>"):
+            if name in RAW_TEXT and not (found[0].endswith("/>") and (is_xml or name == "title")):
                 closer = re.compile(rf"</{name}[\s/>]|\Z", re.IGNORECASE).search(text, position)
                 assert closer
                 yield Token(position, closer.start(), "text")
@@ -59,14 +62,34 @@ def with_utf8_declared(tag: str) -> str:
     return _CHARSET.sub(r"\1utf-8", tag)
 
 
+def add_with_templates(passage: Splice, written: str, seen: str, decode: Callable[[str], str]) -> None:
+    """A template engine's code must not be escaped. `seen` is `written` as HTML reads it, and of its length."""
+    position = 0
+    for found in _TEMPLATE.finditer(seen):
+        passage.add_text(written[position : found.start()], decode(seen[position : found.start()]))
+        passage.add(
+            Role.BREAK if found["statement"] else Role.WORD,
+            [written[found.start() : found.end()]],
+            found[0] * (not found["statement"]),
+        )
+        position = found.end()
+    passage.add_text(written[position:], decode(seen[position:]))
+
+
 class _Value(Splice):
     def __init__(self, line: int, written: str, text: str) -> None:
         super().__init__(line, html.escape)
         self._quote = "'" if written.startswith("'") else '"'
-        self.add_text(written, text)
+        self._around = ""  # the quotes, where the pieces lack them
+        if _TEMPLATE.search(written) and written[0] in "'\"":
+            add_with_templates(self, written[1:-1], written[1:-1], html.unescape)
+            self._around = self._quote
+        else:
+            self.add_text(written, text)
 
     def render(self) -> str:
-        return f"{self._quote}{super().render()}{self._quote}" if self.is_changed else super().render()
+        quote = self._quote if self.is_changed else self._around
+        return quote + super().render() + quote
 
 
 def tag_template(text: str, token: Token, line: int, language: str | None) -> Template:

@@ -4,9 +4,9 @@ import re
 from functools import partial
 from typing import Literal, get_args
 
-from sokuyaku.documents import html, html_tags
 from sokuyaku.documents.job import LINE_END, Job
-from sokuyaku.documents.markdown_parser import Markup, Parser, Structure
+from sokuyaku.documents.prose import html, html_tags
+from sokuyaku.documents.prose.markdown_parser import Markup, Parser, Structure
 from sokuyaku.languages.wrapping import only_if_unfinished, unless_ended
 from sokuyaku.markup.passages import Piece, Role
 from sokuyaku.markup.splicing import Splice, Template, render
@@ -17,11 +17,12 @@ _HTML_NAMES = {"em": "em", "strong": "strong", "s": "del"}
 _INLINE_MARK = re.compile(r"[\n\\`*_~\[<&$]")
 # Common extensions, which CommonMark reads as text: footnotes, alerts, wiki links and heading ids.
 _EXTENSION = re.compile(
-    r"(?P<label>^\[(?:\^[^\]\s]+\]:|![A-Za-z]+\]|[ xX]\](?= ))|^(?::::|!!!) ?\w*|\{#[\w-]+\}$)"
+    r"(?P<label>^\[(?:\^[^\]\s]+\]:|![A-Za-z]+\]|[ xX]\](?= ))|^:{3,}\w*|\{#[\w-]+\}$)"
     r"|(?P<note>\[\^[^\]\s]{1,80}\])"
     r"|\[\[[^\]\n]{1,200}\]\]",
     re.MULTILINE,
 )
+_TITLE_LINE = re.compile(r"\[![A-Za-z]+\]|:::")
 _ESCAPED = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|~(?=~)|(?<=~)~|&(?=#?\w+;)")
 _CONTINUATION = re.compile(rf"(?:{LINE_END.pattern})[ \t>]*")
 _CLOSER = re.compile(r"</([\w-]+)>")
@@ -36,6 +37,10 @@ def _escape(text: str, in_cell: bool) -> str:
     return text.replace("|", "\\|") if in_cell else text
 
 
+def escape_paragraph(text: str) -> str:
+    return _BLOCK_START.sub(r"\g<0>\\", _escape(text, in_cell=False), 1)
+
+
 class Paragraph(Splice):
     """`content` is `written` as the parser reads it."""
 
@@ -45,6 +50,7 @@ class Paragraph(Splice):
         self._emphasis: dict[Piece[Template], str] = {}  # each mark's HTML tag
         self._labels: dict[Piece[Template], str] = {}  # the end of each link that is named by its own words
         self._structure = Structure()
+        self.anchor = ""  # which keeps the links to a heading alive once its words change
         if _INLINE_MARK.search(content.text):
             items, self._structure = parser.locate(content.text)
             self._read(items)
@@ -59,7 +65,7 @@ class Paragraph(Splice):
         for marks in get_args(_Marks):
             text = self._write(parts, marks)
             if not self._structure or self._keeps_structure(text, marks):
-                return text
+                return text + self.anchor
         self._job.doubt(self.line, "untranslated", "The translation would change the paragraph's markup; it is kept.")
         return self._written
 
@@ -122,7 +128,11 @@ class Paragraph(Splice):
 
     def _add_markup(self, item: Markup) -> None:
         token, raw = item.token, self._raw(item.start, item.end)
-        if token.type == "softbreak":
+        text = self._content.text
+        row = text.rfind("\n", 0, item.start) + 1 if item.rule == "newline" else 0
+        if token.type == "softbreak" and (_TITLE_LINE.match(text, row) or _TITLE_LINE.match(text, item.end)):
+            self.add(Role.BREAK, [raw])
+        elif token.type == "softbreak":
             self.end_line([raw], unless_ended, Role.TEXT)
         elif token.type == "hardbreak":
             self.end_line([raw], only_if_unfinished)

@@ -1,0 +1,1 @@
+"""Office documents: zipped XML, in which a paragraph is made of runs."""
