@@ -11,11 +11,17 @@ import statistics
 import sys
 import tempfile
 import time
+import zipfile
 from functools import partial
 from pathlib import Path
 
 import click
 import docx
+import matplotlib
+import openpyxl
+import pptx
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.figure import Figure
 
 from compare import spread
 from sokuyaku import Translator
@@ -25,6 +31,7 @@ from sokuyaku.io.files import read_text
 MOST_FOR_CARE = 1 / 0.9
 MOST_FOR_DOCUMENT = 1.3
 SENTENCES_A_PARAGRAPH = 3
+ODF_TEXT = "urn:oasis:names:tc:opendocument:xmlns:text:1.0"
 TAGGED_EVERY = 6  # sentences
 
 
@@ -46,6 +53,10 @@ def paragraphs(lines, opening="", closing="", escape=str):
 
 def write_documents(lines, folder):
     quoted = partial(json.dumps, ensure_ascii=False)
+
+    def each(entry, escape):
+        return "".join(entry.format(number, escape(line)) for number, line in enumerate(lines))
+
     texts = {
         "txt": "\n\n".join(paragraphs(lines)),
         "srt": "".join(f"{n}\n00:00:01,000 --> 00:00:02,000\n{line}\n\n" for n, line in enumerate(lines, 1)),
@@ -53,6 +64,18 @@ def write_documents(lines, folder):
         "html": "".join(f"<p>{text}</p>\n" for text in paragraphs(lines, "<b>", "</b>", html.escape)),
         "po": "".join(f'msgctxt "{n}"\nmsgid {quoted(line)}\nmsgstr ""\n\n' for n, line in enumerate(lines)),
         "json": quoted({f"key{n}": line for n, line in enumerate(lines)}, indent=2),
+        "yml": each("key{}: {}\n", quoted),
+        "strings": each('"key{}" = {};\n', quoted),
+        "properties": each("key{}={}\n", str),
+        "csv": "key,en\n" + each('key{},"{}"\n', lambda line: line.replace('"', '""')),
+        "xml": "<resources>"
+        + each('<string name="key{}">{}</string>\n', lambda line: html.escape(quoted(line), False))
+        + "</resources>",
+        "xlf": "<xliff><file><body>"
+        + each('<trans-unit id="{}"><source>{}</source></trans-unit>\n', html.escape)
+        + "</body></file></xliff>",
+        "xcstrings": quoted({"sourceLanguage": "en", "strings": {line: {} for line in lines}}, indent=2),
+        "ass": "[Events]\n" + each("Dialogue: {},0:00:01.00,0:00:02.00,A,,0,0,0,,{}\n", str),
     }
     for suffix, text in texts.items():
         (folder / f"in.{suffix}").write_text(text, encoding="utf-8")
@@ -63,7 +86,38 @@ def write_documents(lines, folder):
         for place, text in enumerate(halves(line + " ", index)):
             paragraph.add_run(text).bold = place == 1 or None
     document.save(folder / "in.docx")
-    return [*texts, "docx"]
+    write_packages(lines, folder, texts["html"])
+    return [*texts, "docx", "xlsx", "pptx", "odt", "epub", "pdf"]
+
+
+def write_packages(lines, folder, page):
+    book, deck = openpyxl.Workbook(), pptx.Presentation()
+    for line in lines:
+        book.active.append([line])
+    book.save(folder / "in.xlsx")
+    with (
+        matplotlib.rc_context({"pdf.use14corefonts": True, "text.parse_math": False}),
+        PdfPages(folder / "in.pdf") as pdf,
+    ):
+        for first in range(0, len(lines), 20):
+            text = "\n".join(lines[first : first + 20])
+            deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = text
+            (figure := Figure()).text(0, 0, text, size=4)
+            pdf.savefig(figure)
+    deck.save(folder / "in.pptx")
+    body = page.replace("<b>", "<span>").replace("</b>", "</span>")
+    packages = {
+        "odt": {"mimetype": "opendocument", "content.xml": f'<c xmlns="{ODF_TEXT}">{body}</c>'},
+        "epub": {
+            "META-INF/container.xml": '<c><rootfile full-path="p"/></c>',
+            "p": '<p><item href="a" media-type="application/xhtml+xml"/></p>',
+            "a": page,
+        },
+    }
+    for suffix, parts in packages.items():
+        with zipfile.ZipFile(folder / f"in.{suffix}", "w") as archive:
+            for name, content in parts.items():
+                archive.writestr(name, content)
 
 
 def seconds(work):
@@ -87,11 +141,16 @@ def main(model, source, source_language, target_language, count, rounds):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         trials = [
-            (f"beam {beam}: default / raw", partial(bare, beam=beam), partial(bare, beam=beam, raw=True), MOST_FOR_CARE)
+            (
+                f"beam {beam}: default / raw",
+                partial(bare, beam=beam, formality="auto"),
+                partial(bare, beam=beam, raw=True),
+                MOST_FOR_CARE,
+            )
             for beam in (1, 4)
         ]
         for suffix in write_documents(lines, folder):
-            work = partial(translator.translate_file, folder / f"in.{suffix}", folder / f"out.{suffix}")
+            work = partial(translator.translate_file, folder / f"in.{suffix}", f"{folder}/out-{suffix}/", force=True)
             trials.append((f"{suffix} / its sentences", work, bare, MOST_FOR_DOCUMENT))
         missed = False
         for label, work, baseline, most in trials:

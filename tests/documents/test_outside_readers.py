@@ -39,7 +39,9 @@ def each(suffixes):
 def accepted(*command):
     if not shutil.which(command[0]):
         pytest.skip(f"needs {command[0]}")
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
+    result = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, env=os.environ | {"LC_ALL": "C.UTF-8"}
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout + result.stderr
 
@@ -86,7 +88,9 @@ def test_gettext(path, translated, tmp_path):
 
 @each(".strings")
 def test_apple_strings(path, translated):
-    accepted("msgcat", "--stringtable-input", translated(path))
+    output = translated(path)
+    output.write_bytes(b"\xef\xbb\xbf" + output.read_bytes())  # without which gettext takes it for ASCII
+    assert re.search("msgstr .*[ぁ-ん]", accepted("msguniq", "--stringtable-input", output))
 
 
 @each(".properties")

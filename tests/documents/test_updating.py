@@ -133,7 +133,8 @@ def test_po_from_its_template_and_in_place(run, calls):
     before = load("ja.po")
     assert (run("m.pot", "ja.po"), load("ja.po")) == ("skipped", before)
     save("ja.po", before + '\nmsgid "Close"\nmsgstr ""\n')
-    assert (run("ja.po", "ja.po"), calls, run("ja.po", "ja.po", check=True)) == ("translated", ["Close"], "skipped")
+    assert (run("ja.po", "ja.po"), calls) == ("translated", ["Close"])
+    assert run("ja.po", "ja.po", check=True) == "skipped"
     run("ja.po", "ja.po", force=True)
     assert [entry.msgstr for entry in polib.pofile("ja.po")] == ["開く", "十", "古い", kana("Close")]
 

@@ -27,12 +27,12 @@ def read_rows(path: Path, languages: Collection[str] = ()) -> Iterator[Row]:
                 yield line, [cell.strip() for cell in cells]
 
 
-def find_separator(lines: list[str], typed: str = _TYPED) -> str:
+def find_separator(lines: list[str]) -> str:
     """The mark that most lines have. One that people type by hand must be in most of them, as terms can hold it too."""
     if lines and (hint := re.fullmatch("sep=(.)", lines[0])):  # Excel's
         return hint[1]
     lines = [re.sub('"[^"]*"|=>', "x", line) for line in lines if line.strip()]
-    counts = {mark: sum(mark in line for line in lines) for mark in _USUAL + typed}
+    counts = {mark: sum(mark in line for line in lines) for mark in _USUAL + _TYPED}
     marks = (mark for mark in counts if mark in _USUAL or 2 * counts[mark] > len(lines))
     return max(marks, key=counts.__getitem__) if any(counts.values()) else ","
 

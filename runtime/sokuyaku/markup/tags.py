@@ -17,7 +17,7 @@ from sokuyaku.rewriting import Span
 
 Array = NDArray[Any]
 
-_KATAKANA_PAIR = deferred("[ァ-ヺー]{2}")
+_KATAKANA_PAIR, _KANJI_PAIR = deferred("[ァ-ヺー]{2}"), deferred(f"[{HAN}]{{2}}")
 _HEAD = deferred(rf"(?![{PARTICLES}][{HAN}ァ-ヺ])\w")
 _TAIL = deferred(rf"(?:(?<![ぁ-ん])[{PARTICLES}])?[\s,:;、{STOPS}]*$")
 _INFLECTION = deferred(
@@ -124,6 +124,10 @@ def _by_word(source: str, target: str, alignment: Alignment) -> tuple[list[Span]
         if start == end:
             continue
         joined = is_inside_word(target, start) or _KATAKANA_PAIR.match(target, start - 1) if start else False
+        # Two kanji that the vocabulary lacks as one token are still one word.
+        joined = joined or (
+            words and words[-1] == (start - 1, start) == (end - 2, end - 1) and _KANJI_PAIR.match(target, start - 1)
+        )
         if words and (start < words[-1][1] or (joined and start not in stand_ins)):
             words[-1], rows[-1] = (words[-1][0], end), rows[-1] + row
         else:

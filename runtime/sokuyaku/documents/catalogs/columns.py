@@ -21,12 +21,15 @@ class Columns(Sheet):
     is_bilingual = True
 
     def read(self) -> None:
-        self._separator = find_separator(self.text[:100_000].splitlines()[:TITLE_ROWS], typed="")
+        # The header is the one line that is known to have separators.
+        top = (self.lines[index] for index in range(min(TITLE_ROWS, len(self.lines))))
+        headers = (line for line in top if any(heading_of(cell.strip('"')) for cell in re.split("[,;\t|]", line)))
+        self._separator = find_separator([next(headers, "")])
         rows = list(self._rows())
-        top, source, self._column = self._header(rows)
-        self._header_row, self._body, self._cells = rows[top], rows[top + 1 :], dict[str, list[_Cell]]()
+        first, source, self._column = self._header(rows)
+        self._header_row, self._body, self._cells = rows[first], rows[first + 1 :], dict[str, list[_Cell]]()
         # Without a column of keys before it, a string is its own key.
-        has_keys = source > 0 and not heading_of(rows[top][0].text.replace("id", "").replace("ID", ""))
+        has_keys = source > 0 and heading_of(rows[first][0].text) in (None, "id", "no")
         for row in self._body:
             text, translation = (row[at].text if at < len(row) else "" for at in (source, self._column))
             if text.strip():

@@ -44,6 +44,7 @@ class Sheet:
     """A catalogue's text and its entries. A monolingual one has only sources, even when it is a translation."""
 
     is_bilingual = False
+    needs_every_target = False  # even for a string that is the same in both languages
 
     def __init__(self, text: str, job: Job) -> None:
         self.text, self.job, self.lines = text, job, Lines(text)

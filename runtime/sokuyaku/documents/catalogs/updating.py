@@ -27,10 +27,12 @@ def update_catalog(kind: type[Sheet], text: str, earlier: str, job: Job) -> str:
         raise ConflictError(f"cannot be read as a catalogue like its source ({str(cause).rstrip('.')})") from cause
     update = _Update(sheet, old, job)
     edits, fresh = update.keep()
-    for entry, texts, doubts in translate_entries(sheet, fresh):
+    results = list(translate_entries(sheet, fresh))
+    fills_all = sheet.needs_every_target and any(texts for _, texts, _ in results)
+    for entry, texts, doubts in results:
         update.authors[entry.key] = DOUBTED if doubts else OURS
-        if texts:
-            edits += sheet.write(entry, texts, doubts)
+        if texts or (fills_all and entry.is_prose and not doubts and any(entry.source.values())):
+            edits += sheet.write(entry, texts or entry.source, doubts)
     dropped = update.dropped()
     result = sheet.finish([*update.comments(), *edits], old, dropped)
     job.contents = update.contents(kind(result, job))

@@ -28,7 +28,7 @@ class _Place(NamedTuple):
 
 
 class Xliff(Sheet):
-    is_bilingual = True
+    is_bilingual = needs_every_target = True
 
     def read(self) -> None:
         self._tree = tree = xml.Tree(self.text)

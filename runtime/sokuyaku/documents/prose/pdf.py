@@ -44,7 +44,9 @@ def translate(data: bytes, job: Job) -> bytes:
     sizes = Counter[float]()
     for line in lines:
         sizes[line.size] += len(line.text)
-    body, passages = sizes.most_common(1)[0][0], list[tuple[str, Splice]]()
+    # The largest common size, since notes or listings may outnumber the text itself.
+    body = max(size for size, count in sizes.items() if 5 * count >= max(sizes.values()))
+    passages: list[tuple[str, Splice]] = []
     for first, text in _paragraphs(lines):
         passages.append(("## " * (first.size >= _HEADING * body and len(text) < 200), passage := Splice(first.page)))
         passage.add_text(text)
