@@ -3,12 +3,15 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import sokuyaku
 from processes import run_python
 from sokuyaku import SokuyakuError, Translator
 from sokuyaku.engine.batching import Workers
 from sokuyaku.engine.search import Hypothesis
+from sokuyaku.languages.records import RECORDS
 from sokuyaku.pipeline.unwritable import MissingCapitals
 from warned import outcome
 
@@ -64,7 +67,7 @@ def test_a_fault(source, target, translation, code):
 
 def test_keep_and_bad_arguments():
     assert codes("Use Acme", "Nimm Akme", "de", keep=["Acme"]) == ["placement"]
-    for arguments in (5, "a", "de"), ("a", "b", None), ("a" * 30_000, "b", "de"):
+    for arguments in (5, "a", "de"), ("a", "b", None), ("a" * 30_000, "b", "de"), ("1 " * 301, "b", "de"):
         with pytest.raises(SokuyakuError):
             codes(*arguments)
 
@@ -161,3 +164,29 @@ def test_each_sentence_of_a_mixed_text_is_translated_from_its_own_language(cats)
         result = translator.translate(source)
         assert (result.text, result.route) == (source.replace("私は猫が好きです。", cats), ("ja", "en"))
         assert "".join(piece.text for piece in translator.stream(source)) == result.text
+
+
+PIECES = [
+    *"0159.,:-%$€¥°万億千割 ()「」\"'*_#{}/",
+    "000",
+    " million",
+    " mil ",
+    "km",
+    " feet",
+    "平成",
+    "年",
+    "十",
+    "元",
+    "٣",
+    "½",
+    "cat",
+]
+
+
+@given(*[st.lists(st.sampled_from(PIECES), max_size=12).map("".join)] * 2, st.sampled_from([*RECORDS, "xx"]))
+@settings(max_examples=400)
+def test_any_two_texts_can_be_checked_and_equal_numbers_never_differ(source, translation, code):
+    sokuyaku.check(source, translation, source="ja", target=code)
+    assert not {"number", "unit", "placement"} & {
+        one.code for one in sokuyaku.check(source, source, source=code, target=code)
+    }

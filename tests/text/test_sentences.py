@@ -70,3 +70,9 @@ def test_a_long_line_is_split_a_bounded_stretch_at_a_time(language, gap, sentenc
 def test_a_run_of_dots_is_searched_once():
     # A pattern that tried each dot as a start would take hours over these.
     run_python("from sokuyaku.languages.sentences import _best_cut; _best_cut('.' * 10**6, 0, 10**6)")
+
+
+@given(st.text(st.sampled_from([*"abZ1 _,'-.!?、。あ"]), max_size=12), st.sampled_from(["en", "ja", "de"]))
+def test_the_quick_way_finds_what_the_long_way_does(text, language):
+    quick = list(find_sentences(text, find_language(language), True))
+    assert list(find_sentences(text + "\n", find_language(language), True)) == quick

@@ -18,7 +18,7 @@ from sokuyaku.protect.stand_ins import Masked
 from sokuyaku.protect.syntax import Kept, Kind
 from sokuyaku.results import TranslationWarning
 
-MAX_CHARACTERS = 20_000  # the checks compare every number with every other
+MAX_CHARACTERS, MAX_NUMBERS = 20_000, 300  # the checks compare every number with every other
 _STRICT = Kind.NAMED, Kind.POSITIONAL, Kind.FORMAT
 _TAG = re.compile(r"<(/?[\w:-]+)")
 _CHOICE = re.compile(r"\{\s*([\w.]+)\s*,\s*(plural|select)")
@@ -34,6 +34,8 @@ def check(
     check_types(str, "a language code", source=source or 0, target=target or 0)
     if (longest := max(len(checked_text(text)), len(checked_text(translation)))) > MAX_CHARACTERS:
         raise InputError(f"A text to check may have {MAX_CHARACTERS:,} characters, not {longest:,}; pass it in parts.")
+    if (most := max(len(re.findall(r"\d+", side)) for side in (text, translation))) > MAX_NUMBERS:
+        raise InputError(f"A text to check may have {MAX_NUMBERS} numbers, not {most:,}; pass it in parts.")
     languages, patterns = (find_language(source), find_language(target)), checked_patterns(keep)
     sides = [
         PlainText(_flattened(side), own, keep=patterns)

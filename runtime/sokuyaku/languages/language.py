@@ -42,7 +42,7 @@ class Language:
     )  # the year before each one's first; its Latin name
     year_offset: int = 0  # of its usual calendar
 
-    @property
+    @cached_property
     def letters(self) -> re.Pattern[str]:
         """Matches a letter of its script, or any letter where that is not known."""
         return letters_of_script(self.script)
@@ -57,8 +57,8 @@ class Language:
 
     def differs_in_script(self, other: "Language") -> bool:
         """False where either script is not known."""
-        scripts = {self.script, other.script}
-        return len(scripts) == 2 and "" not in scripts and not scripts <= DENSE_SCRIPTS
+        first, second = self.script, other.script
+        return bool(first and second) and first != second and not (first in DENSE_SCRIPTS and second in DENSE_SCRIPTS)
 
     def upper(self, text: str) -> str:
         return (text.replace("i", "İ") if self.dotted_i else text).upper()

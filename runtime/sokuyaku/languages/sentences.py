@@ -35,6 +35,8 @@ BULLET = deferred(
 _LEADING = deferred(rf"(?:[\s{ORNAMENT}]|{BULLET.pattern})*+")
 _ITEM_NUMBER = deferred(r"(?<!\S)[•⁃]? ?(?:(\d{1,3})|([a-z]))(?:\.\)?|\))(?= [A-Z])")
 _INNER_END = deferred(f"[{STOPS})](?!$)")
+# The quick way, for a line with nothing that could part or enclose it.
+_ONE_SENTENCE = deferred(r"[^\W\d_]{2}(?:[\w,'、-]++| (?=\w))*+[.!?。！？]?")
 _ORDINAL = deferred(r"(?:(\w+) )?\d{1,3}\. $")
 _NEXT_WORD = deferred(r"\w*")
 _LABEL = deferred(
@@ -63,6 +65,9 @@ class Sentence(NamedTuple):
 
 def find_sentences(text: str, language: Language, split: bool) -> Iterator[Sentence]:
     """The sentences, or without `split` the whole lines, that have something to translate."""
+    if _ONE_SENTENCE.fullmatch(text):
+        yield Sentence(span := (0, len(text)), span)
+        return
     edges = [0, *(edge for found in _BARRIER.finditer(text) for edge in found.span()), len(text)]
     for first, last in zip(edges[::2], edges[1::2], strict=True):
         if split and (label := _label(text, first, last, language)):

@@ -36,6 +36,12 @@ class Joiner:
     continuing: bool
 
     def rejoin(self, layout: Layout, results: Sequence[Translated]) -> Outcome:
+        if len(results) == 1 and self._is_whole(layout, result := results[0]):
+            segment = self._segment(source := layout.plain.text, result)
+            versions = [Version(Marked(one.text), one.log_probability, one.length) for one in result.choices]
+            return Outcome(
+                versions, [segment], [warning(one, source, 0, (0, len(segment.text))) for one in result.warnings]
+            )
         best, *rewrites = self._version(layout, results, 0)
         ranks = max([len(result.choices) for result in results], default=1)
         versions = [best, *(self._version(layout, results, rank)[0] for rank in range(1, ranks))]
@@ -60,6 +66,17 @@ class Joiner:
                 fault = Fault("other-language", f"This is not written in {self.source.code}, so it is kept")
                 warnings.append(warning(fault, source, None, placed(span)))
         return Outcome(versions, segments, warnings)
+
+    def _is_whole(self, layout: Layout, result: Translated) -> bool:
+        """Whether the model read all of the text, as it was written. Most texts are so, and need no rejoining."""
+        part, marked = result.part, layout.lifted.marked
+        is_plain = not (marked.spans or part.source.kept or self.continuing)
+        return (
+            is_plain
+            and bool(result.choices)
+            and part.sentence.span == (0, len(marked.text))
+            and layout.plain.text is marked.text
+        )
 
     def _segment(self, source: str, result: Translated) -> Segment:
         if not result.choices:

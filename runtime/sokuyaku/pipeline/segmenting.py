@@ -36,6 +36,7 @@ _STRICTEST_FIRST = Kind.POSITIONAL, Kind.NAMED, Kind.FORMAT, Kind.LITERAL, Kind.
 class Segmenter:
     def __init__(self, tokenizer: Tokenizer, source: Language, target: Language, most_tokens: int) -> None:
         self._tokenizer, self._language, self._target, self._most = tokenizer, source, target, most_tokens
+        self._is_other_script = source.differs_in_script(target)
         self._capitals = Capitals(source, lambda word: len(tokenizer.encode(word)))
 
     def raw_ids(self, text: str) -> list[int]:
@@ -107,7 +108,8 @@ class Segmenter:
 
         A lone word in a spaced script is left out, since it is often part of the source's own, as in Tシャツ.
         """
-        if not self._language.differs_in_script(target := self._target) or not target.letters.search(text):
+        target = self._target
+        if (text.isascii() and target.script != "Latn") or not self._is_other_script or not target.letters.search(text):
             return []
         runs: list[Span] = []
         for start, end in (found.span() for found in target.letters.finditer(text)):

@@ -10,7 +10,7 @@ from sokuyaku.languages.scripts import has_letter
 from sokuyaku.languages.spelling import plain_spelling
 from sokuyaku.protect.glossary import Terms
 from sokuyaku.protect.quantities import plain_quantities, read_quantities
-from sokuyaku.protect.syntax import Kept, Kind, find_glued, is_count, scan
+from sokuyaku.protect.syntax import Kept, Kind, find_glued, is_count, may_hold_syntax, scan
 from sokuyaku.rewriting import Edit, Rewrite, Span
 
 _NEUTRAL = Language("und")
@@ -33,14 +33,16 @@ class PlainText:
         self._kept: dict[int, Kept] = {}  # by the original's offset
         self._rewrites: list[Rewrite] = []
         self.terms: list[Edit] = []  # the glossary's matches in the original
-        if spans := list(_protected(original, language, glossary, keep)):
+        is_unusual = keep or may_hold_syntax(original)
+        if is_unusual and (spans := list(_protected(original, language, glossary, keep))):
             self._apply([self._edit(span, kind) for span, kind in spans])
         if glossary:
             terms = list(glossary.find(self.text, listed(language.endings)))
             self.terms = [(self.backward(start), self.backward(end), term) for start, end, term in terms]
             self._kept |= {start: Kept(term, Kind.TERM) for start, _, term in self.terms}
             self._apply([(start, end, WORD) for start, end, _ in terms])
-        self._apply([self._glued(span, original) for span in find_glued(self.text) if self._is_all_text(span)])
+        if is_unusual or "*" in original:
+            self._apply([self._glued(span, original) for span in find_glued(self.text) if self._is_all_text(span)])
         self._apply(plain_quantities(self.text, language))
 
     def kept_at(self, offset: int) -> Kept:

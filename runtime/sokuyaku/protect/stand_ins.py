@@ -15,6 +15,7 @@ STAND_IN = deferred(r"[XＸ](\d{1,4})")
 CLOSING = f" {STOPS}"
 # Plural in every language, too large to be spelt out, and no hour, month or round figure.
 _COUNTS = "47", "58", "69", "76", "85", "38", "97", "56"
+_UNCHANGED = Rewrite("", [])  # it moves no offset
 
 
 def stand_in(number: int) -> str:
@@ -30,11 +31,11 @@ class Masked:
 
     __slots__ = "_counts", "kept", "plain", "rewrite", "shown", "spans", "text"
 
-    def __init__(self, plain: str, spans: Iterable[tuple[Span, Kept]] = (), number: int | None = None) -> None:
-        self.plain, self.spans = plain, sorted(spans, key=itemgetter(0))
+    def __init__(self, plain: str, spans: Sequence[tuple[Span, Kept]] = (), number: int | None = None) -> None:
+        self.plain, self.spans = plain, sorted(spans, key=itemgetter(0)) if spans else []
         self.kept = [kept for _, kept in self.spans]
-        self.rewrite = Rewrite(plain, map(self._edit, range(len(self.kept))))
-        self.shown = self.text = self.rewrite.text
+        self.rewrite = Rewrite(plain, map(self._edit, range(len(self.kept)))) if spans else _UNCHANGED
+        self.shown = self.text = self.rewrite.text if spans else plain
         self._counts: dict[str, str] = {}
         if self.kept:
             counts = (stand_in(place) for place, kept in enumerate(self.kept, 1) if kept.is_count)

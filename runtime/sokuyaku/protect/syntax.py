@@ -126,6 +126,10 @@ def scan(text: str, start: int = 0, end: int | None = None) -> Iterator[tuple[Sp
             yield found.span(), Kind[found.lastgroup] if found.lastgroup else None
 
 
+def may_hold_syntax(text: str) -> bool:
+    return bool(_UNUSUAL.search(text))
+
+
 def find_protected(text: str) -> list[tuple[Span, Kind]]:
     return [(span, kind) for span, kind in scan(text) if kind]
 
