@@ -29,7 +29,8 @@ def _sokuyaku(model, beam, precision="int8", raw=False):
         batching.length_limit = lambda _: model["fixed_length"]
     translator = Translator(model[precision], source=model["source"], target=model["target"])
     raw = raw or bool(model["fixed_length"])
-    return lambda lines: [result.text for result in translator.translate_batch(lines, beam=beam, raw=raw)]
+    options = {"beam": beam, "raw": raw, "formality": "auto"}  # the peer cannot be asked for a formality
+    return lambda lines: [result.text for result in translator.translate_batch(lines, **options)]
 
 
 def _ctranslate2(model, beam, precision="int8", workers=1, threads=2, batch=64):
