@@ -126,7 +126,9 @@ def _by_word(source: str, target: str, alignment: Alignment) -> tuple[list[Span]
         joined = is_inside_word(target, start) or _KATAKANA_PAIR.match(target, start - 1) if start else False
         # Two kanji that the vocabulary lacks as one token are still one word.
         joined = joined or (
-            words and words[-1] == (start - 1, start) == (end - 2, end - 1) and _KANJI_PAIR.match(target, start - 1)
+            bool(words)
+            and words[-1] == (start - 1, start) == (end - 2, end - 1)
+            and _KANJI_PAIR.match(target, start - 1)
         )
         if words and (start < words[-1][1] or (joined and start not in stand_ins)):
             words[-1], rows[-1] = (words[-1][0], end), rows[-1] + row
