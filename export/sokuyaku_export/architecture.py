@@ -9,6 +9,7 @@ from sokuyaku.bundle import Positive, Record
 
 Activation = Literal["relu", "gelu", "gelu_tanh", "swish"]
 RecurrentAttention = Literal["none", "bahdanau", "luong"]
+Decoder = Literal["self_attention", "ssru"]  # how it remembers what it has written
 Reading = Literal["rightward", "leftward"]
 
 
@@ -27,6 +28,8 @@ class _Common(Record, frozen=True, kw_only=True, tag_field="kind"):
 class Architecture(_Common, frozen=True, kw_only=True, tag="transformer"):
     heads: Positive
     head_size: Positive
+    decoder: Decoder = "self_attention"
+    blank_start: bool = False  # whether the decoder reads zeros in place of its first token
     activation: Activation
     norm: Literal["layer", "rms"] = "layer"
     norm_first: bool  # pre-norm, with a final norm on each stack; otherwise post-norm

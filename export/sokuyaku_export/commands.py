@@ -9,6 +9,7 @@ import click
 from sokuyaku.bundle import Manifest, Precision, is_plain_name
 from sokuyaku.catalog import models_folder
 from sokuyaku.cli.streams import OutputFile
+from sokuyaku.errors import CheckpointError, InputError
 
 _output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
 _install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
@@ -19,24 +20,40 @@ _precision = click.option("--precision", type=click.Choice(get_args(Precision)),
 @click.argument("pair", required=False)
 @click.option("--choice", help="Another of the pair's models, such as t5-small.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask before downloading. Only a terminal is asked.")
-def get_command(pair: str | None, choice: str | None, yes: bool) -> None:
+@click.option("--mirror", metavar="URL", envvar="SOKUYAKU_MIRROR", show_envvar=True, help="A copy of Mozilla's files.")
+def get_command(pair: str | None, choice: str | None, yes: bool, mirror: str | None) -> None:
     """Install a full-size model as the default for PAIR, such as ja-en. Without PAIR, list what there is."""
     from sokuyaku_export.export import check_destination
-    from sokuyaku_export.importers.repository import Repository
-    from sokuyaku_export.installing import find_offer, install, published_models
+    from sokuyaku_export.installing import Offer, find_offers, install, published, ranked
+    from sokuyaku_export.registry import released_models
 
+    offers: list[Offer] = [*published().models]
+    if not any(offer.choice == choice for offer in offers):
+        try:
+            offers += released_models(mirror)
+        except (InputError, CheckpointError) as cause:
+            click.echo(f"Firefox's models are left out. {cause}", err=True)
     if pair is None:
-        click.echo("\n".join(f"{offer.pair}\t{offer.choice}\t{offer.hub_id}" for offer in published_models()))
+        for one in ranked(offers):
+            size, score = one.megabytes and f"{one.megabytes} MB", one.comet and f"COMET {one.comet:.3f}"
+            click.echo(
+                "\t".join(map(str, [one.pair, one.choice, one.origin, size or "?", one.licence or "?", score or "?"]))
+            )
         return
-    offer = find_offer(pair.lower(), choice)
-    check_destination(destination := models_folder() / offer.pair)
-    repository = Repository(offer.hub_id)
-    megabytes = repository.download_size() / 1e6
-    click.echo(f"{offer.hub_id}: {megabytes:.0f} MB to download, licence {repository.licence()}", err=True)
-    if not yes and sys.stdin.isatty():
-        click.confirm("Download it?", default=True, abort=True, err=True)
-    install(offer, destination)
-    click.echo(f"Installed in {destination}. It now translates {offer.pair}.", err=True)
+    for offer, *others in find_offers(offers, pair.lower(), choice):
+        check_destination(destination := models_folder() / offer.pair)
+        try:
+            megabytes, licence = offer.terms()
+            click.echo(f"{offer.origin}: {megabytes:.0f} MB to download, licence {licence}", err=True)
+            if not yes and sys.stdin.isatty():
+                click.confirm("Download it?", default=True, abort=True, err=True)
+            install(offer, destination)
+        except (InputError, CheckpointError) as cause:
+            if not others:
+                raise
+            way_on = f"sokuyaku get {offer.pair} --choice {others[0].choice}"
+            raise CheckpointError(f"{cause} The next choice is `{way_on}`.") from cause
+        click.echo(f"Installed in {destination}. It now translates {offer.pair}.", err=True)
 
 
 @click.command("import")
@@ -47,6 +64,7 @@ def get_command(pair: str | None, choice: str | None, yes: bool) -> None:
 @click.option("--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it.")
 @click.option("--to", "target", metavar="CODES", help="The target language, likewise.")
 @click.option("--prompt", default="", help="Text that the model expects before each sentence.")
+@click.option("--revision", help="A commit, tag or branch on the hub.")
 def import_command(
     location: str,
     output: Path | None,
@@ -55,8 +73,9 @@ def import_command(
     source: str | None,
     target: str | None,
     prompt: str,
+    revision: str | None,
 ) -> None:
-    """Make a bundle from a T5, Marian, M2M100 or NLLB checkpoint.
+    """Make a bundle from a T5, Marian, M2M100, NLLB or Firefox Translations model.
 
     SOURCE is a folder, or a Hugging Face hub id to download.
     """
@@ -65,7 +84,7 @@ def import_command(
 
     output = _destination(output, install)
     check_destination(output)  # before a long download
-    _report(output, export_bundle(import_checkpoint(location, source, target, prompt), output, precision))
+    _report(output, export_bundle(import_checkpoint(location, source, target, prompt, revision), output, precision))
 
 
 @click.command("export")

@@ -78,7 +78,7 @@ class Profile(Record, frozen=True, kw_only=True):
     confidence: Confidence | None = msgspec.field(default=None, name="doubting")
 
 
-class States(Record, frozen=True, kw_only=True):
+class States(Record, frozen=True, kw_only=True, omit_defaults=True):
     """Tensors that last from step to step, each [hypotheses, heads, positions, head size].
 
     The step gives each input back under one or more names, and may do so in place.
@@ -89,13 +89,14 @@ class States(Record, frozen=True, kw_only=True):
     dtype: Literal["int8", "float32"]
     heads: Positive
     head_size: Positive
+    grows: bool = True  # or has one position, however long the text
 
 
 class Graphs(Record, frozen=True, kw_only=True):
     encoder: str
     step: str
     memory: States  # which the encoder fills
-    cache: States  # which gains a position at every step
+    cache: States  # which each step writes
 
 
 class StoredFile(Record, frozen=True, kw_only=True):

@@ -16,6 +16,7 @@ from sokuyaku.rewriting import Span
 
 T = TypeVar("T")
 _CACHED_WORDS = 500
+_BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 _CONTROL = re.compile(r"</?s>|<pad>|<unk>|>>\w+<<")
 
 
@@ -90,7 +91,7 @@ class _JsonTokenizer:
             if isinstance(side.model, tokenizers.models.BPE | tokenizers.models.Unigram):
                 side.model._resize_cache(_CACHED_WORDS)
         self._marked = mark_morphemes if vocabulary.morphemes else str
-        bytes_ids = (self._source.token_to_id(f"<0x{byte:02X}>") for byte in range(256))
+        bytes_ids = map(self._source.token_to_id, _BYTES)
         self.unreadable = frozenset(index for index in (unknown_id, *bytes_ids) if index is not None)
 
     def encode(self, text: str) -> list[int]:
@@ -123,7 +124,8 @@ class _PieceTokenizer:
         self._ids = tables[vocabulary.source_ids]
         self._target_ids = tables[vocabulary.target_ids]
         self._pieces = {index: piece for piece, index in self._target_ids.items()}
-        self._unknown_id, self.unreadable = unknown_id, frozenset([unknown_id])
+        self._unknown_id = unknown_id
+        self.unreadable = frozenset([unknown_id, *(self._ids.get(piece, unknown_id) for piece in _BYTES)])
 
     def encode(self, text: str) -> list[int]:
         return [self._ids.get(piece, self._unknown_id) for piece in self._source.encode(text, out_type=str)]

@@ -13,8 +13,14 @@ from sokuyaku_train.recipe import read_recipe
 from toy_language import write_recipe
 
 
-def test_a_toy_model_trains_exports_and_translates(cli, tmp_path):
-    assert cli("train", write_recipe(tmp_path, epochs=20), "-o", tmp_path / "run").exit_code == 0
+@pytest.mark.parametrize("decoder", ["self_attention", "ssru"])
+def test_a_toy_model_trains_exports_and_translates(decoder, cli, tmp_path):
+    assert (
+        cli(
+            "train", write_recipe(tmp_path, epochs=20, model=f'decoder = "{decoder}"'), "-o", tmp_path / "run"
+        ).exit_code
+        == 0
+    )
     assert cli("export", tmp_path / "run", "-o", tmp_path / "bundle").exit_code == 0
     english, japanese = zip(*toy_language.pairs(100, seed=9, longest=4, shortest=3), strict=True)
     results = Translator(tmp_path / "bundle").translate_batch(english)

@@ -1,17 +1,12 @@
 """Fetches the files whose public source a recipe names."""
 
 import hashlib
-import http.client
-import urllib.request
 from collections.abc import Mapping
 from pathlib import Path
 
 import platformdirs
 
-from sokuyaku.errors import InputError
-from sokuyaku.io.atomic import staged
-
-_TIMEOUT_SECONDS = 60
+from sokuyaku_export.downloading import download
 
 
 def locate(name: str, folder: Path, downloads: Mapping[str, str]) -> Path:
@@ -26,20 +21,5 @@ def locate(name: str, folder: Path, downloads: Mapping[str, str]) -> Path:
     )
     path = cache / (Path(name).name + packing)
     if not path.exists():
-        _download(url, path)
+        download(url, path, "try again, or give its folder with --data")
     return path
-
-
-def _download(url: str, destination: Path) -> None:
-    try:
-        with (
-            urllib.request.urlopen(url, timeout=_TIMEOUT_SECONDS) as response,
-            staged(destination) as path,
-            path.open("wb") as stream,
-        ):
-            while chunk := response.read(1 << 20):
-                stream.write(chunk)
-            if response.length:  # what is left of the announced length
-                raise http.client.IncompleteRead(b"", response.length)
-    except (OSError, http.client.HTTPException) as cause:
-        raise InputError(f"{url} cannot be downloaded: {cause}; try again, or give its folder with --data.") from cause

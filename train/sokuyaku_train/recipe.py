@@ -9,7 +9,15 @@ import msgspec
 from sokuyaku.bundle import Positive, Record
 from sokuyaku.errors import TrainingError
 from sokuyaku.io.files import read_text
-from sokuyaku_export.architecture import Activation, Architecture, Network, Reading, Recurrent, RecurrentAttention
+from sokuyaku_export.architecture import (
+    Activation,
+    Architecture,
+    Decoder,
+    Network,
+    Reading,
+    Recurrent,
+    RecurrentAttention,
+)
 
 Share = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 NonNegative = Annotated[int, msgspec.Meta(ge=0)]
@@ -77,6 +85,7 @@ class Model(Record, frozen=True, kw_only=True):
     feed_forward: Positive = 1024
     encoder_layers: Positive = 4
     decoder_layers: Positive = 2
+    decoder: Decoder = "self_attention"
     activation: Activation = "relu"
     norm_first: bool = True
     dropout: Share = 0.0
@@ -106,6 +115,7 @@ class Model(Record, frozen=True, kw_only=True):
             head_size=head_size,
             encoder_layers=self.encoder_layers,
             decoder_layers=self.decoder_layers,
+            decoder=self.decoder,
             activation=self.activation,
             norm_first=self.norm_first,
             positions="interleaved",

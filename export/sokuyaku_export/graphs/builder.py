@@ -1,6 +1,6 @@
 """A thin layer over onnx-ir that makes a graph read like arithmetic."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -74,15 +74,16 @@ class Builder:
             self.output(SHOWN + name, self.op("Identity", value), ir.DataType.FLOAT, [None] * rank)
         return value
 
-    def states(self, names: Sequence[str], heads: int, head_size: int) -> States:
+    def states(self, names: Sequence[str], heads: int, head_size: int, grows: bool = True) -> States:
         """Those inputs, each with the outputs that are named after it."""
         outputs = [str(value.name) for value in self._graph.outputs]
         return States(
             inputs=tuple(names),
             outputs={output: name for output in outputs if (name := output.rpartition(".")[0]) in names},
-            dtype="int8" if self.scales.state_peaks else "float32",
+            dtype="int8" if self.scales.state_peaks and grows else "float32",
             heads=heads,
             head_size=head_size,
+            grows=grows,
         )
 
     def weight(self, name: str) -> Value:
@@ -109,6 +110,17 @@ class Builder:
         operands = [self._operand(operand) for operand in inputs]
         self._graph.append(ir.node(kind, operands, attributes, domain=domain, outputs=results, name=name))
         return results
+
+    def scan(self, update: Callable[..., Value], state: Value, sequences: Sequence[Value]) -> Value:
+        """Each `update(graph, state, *items)` in turn. A state is [rows, width], and the rest [rows, length, width]."""
+        body, kind = Builder(f"{self._scope}/scan_{len(self._graph)}", {}), (ir.DataType.FLOAT, ["rows", "width"])
+        new = update(body, *(body.input(f"{body.name}/{place}", *kind) for place in range(1 + len(sequences))))
+        for name in "state", "item":
+            body.output(f"{body.name}/{name}", body.op("Identity", new), *kind)
+        axes = {"scan_input_axes": [1] * len(sequences), "scan_output_axes": [1]}
+        return self.node("Scan", [state, *sequences], 2, "", body=body._graph, num_scan_inputs=len(sequences), **axes)[
+            1
+        ]
 
     def serialise(self) -> bytes:
         model = ir.Model(self._graph, ir_version=9 if self.portable else 12, producer_name="sokuyaku")

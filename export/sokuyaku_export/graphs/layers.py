@@ -12,18 +12,19 @@ from sokuyaku_export.architecture import Architecture, position_waves, relative_
 from sokuyaku_export.graphs.builder import CONTRIB, Builder, Value
 from sokuyaku_export.graphs.products import Rows, embedding_table, linear, look_up, prepare
 
-Sublayer = Callable[[str, Rows], Rows]
+# Rows go on through the sublayer's output matrix.
+Sublayer = Callable[[str, Rows], Rows | Value]
 
 
 class Layers:
     def __init__(self, graph: Builder, architecture: Architecture) -> None:
         self.graph, self.architecture = graph, architecture
 
-    def stack(self, stack: str, ids: Value, positions: Value, **attentions: Sublayer) -> Value:
+    def stack(self, stack: str, ids: Value, positions: Value, **sublayers: Sublayer) -> Value:
         """The encoder or the decoder. ids: [sentences, length] with positions [length], or [rows] with one position."""
         architecture, x = self.architecture, self._embed(stack, ids, positions)
         for layer in range(architecture.encoder_layers if stack == "encoder" else architecture.decoder_layers):
-            for kind, sublayer in (attentions | {"feed_forward": self._feed_forward}).items():
+            for kind, sublayer in (sublayers | {"feed_forward": self._feed_forward}).items():
                 x = self._residual(f"{stack}.layers.{layer}.{kind}", x, sublayer)
         return self._norm(stack, x) if architecture.norm_first else x
 
@@ -39,10 +40,12 @@ class Layers:
     def _embed(self, stack: str, ids: Value, positions: Value) -> Value:
         graph, architecture = self.graph, self.architecture
         x = look_up(graph, embedding_table(graph, stack), ids, architecture.embedding_scale)
+        column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
+        if stack == "decoder" and architecture.blank_start:
+            x = graph.op("Mul", x, graph.op("Min", column, 1.0))
         graph.show(f"{stack}.embeddings", graph.op("Reshape", x, [-1, 1, architecture.width]))
         if architecture.positions != "relative":
             frequencies, phases = position_waves(architecture)
-            column = graph.op("Unsqueeze", graph.op("Cast", positions, to=ir.DataType.FLOAT), [1])
             waves = graph.op("Sin", graph.op("Add", graph.op("Mul", column, frequencies), phases))
             x = graph.op("Add", x, graph.show(f"{stack}.positions", waves, 2))
         return graph.show(f"{stack}.input", graph.op("Reshape", x, [-1, 1, architecture.width]))
@@ -51,7 +54,9 @@ class Layers:
         graph, norm_first = self.graph, self.architecture.norm_first
         with graph.scope(name):
             entering = prepare(graph, f"{name}.entering", self._norm(name, x) if norm_first else x)
-            output = graph.show(f"{name}.output", linear(graph, f"{name}.output", sublayer(name, entering)))
+            inner = sublayer(name, entering)
+            output = linear(graph, f"{name}.output", inner) if isinstance(inner, Rows) else inner
+            graph.show(f"{name}.output", output)
             x = graph.show(f"{name}.sum", graph.op("Add", x, output))
             return x if norm_first else self._norm(name, x)
 

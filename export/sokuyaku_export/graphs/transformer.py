@@ -9,6 +9,7 @@ import onnx_ir as ir
 
 from sokuyaku.bundle import States
 from sokuyaku_export.architecture import Architecture
+from sokuyaku_export.graphs import ssru
 from sokuyaku_export.graphs.attention import (
     HIDDEN,
     Attention,
@@ -21,7 +22,7 @@ from sokuyaku_export.graphs.attention import (
 from sokuyaku_export.graphs.builder import Builder, Value
 from sokuyaku_export.graphs.cached_attention import FusedAttention, PortableAttention
 from sokuyaku_export.graphs.candidates import output_candidates
-from sokuyaku_export.graphs.layers import Layers
+from sokuyaku_export.graphs.layers import Layers, Sublayer
 from sokuyaku_export.graphs.products import Rows, linear, prepare
 from sokuyaku_export.graphs.step_inputs import StepInputs
 
@@ -61,21 +62,20 @@ def build_step(graph: Builder, architecture: Architecture) -> tuple[States, Stat
             "decoder", now, graph.op("Range", 0, graph.op("Squeeze", graph.op("Add", now, 1)), 1)
         )
     attention = (PortableAttention if graph.portable else FusedAttention)(graph, architecture, inputs, bias)
-    x = layers.stack(
-        "decoder",
-        inputs.tokens,
-        inputs.position,
-        self_attention=attention.to_target,
-        cross_attention=attention.to_source,
-    )
+    is_ssru = architecture.decoder == "ssru"
+    to_target: Sublayer = partial(ssru.one_step, graph, architecture, inputs) if is_ssru else attention.to_target
+    sublayers: dict[str, Sublayer] = {architecture.decoder: to_target, "cross_attention": attention.to_source}
+    x = layers.stack("decoder", inputs.tokens, inputs.position, **sublayers)
     output_candidates(graph, architecture, x, inputs.count)
 
     def states(kind: str) -> States:
-        readers = (f"decoder.layers.{layer}.{kind}" for layer in range(architecture.decoder_layers))
+        readers = [f"decoder.layers.{layer}.{kind}" for layer in range(architecture.decoder_layers)]
+        if kind == "ssru":
+            return graph.states(list(map(ssru.state_name, readers)), 1, architecture.width, grows=False)
         names = [name for reader in readers for name in state_names(reader)]
         return graph.states(names, architecture.heads, architecture.head_size)
 
-    return states("cross_attention"), states("self_attention")
+    return states("cross_attention"), states(architecture.decoder)
 
 
 def build_inspector(graph: Builder, architecture: Architecture) -> None:
@@ -99,8 +99,10 @@ def build_inspector(graph: Builder, architecture: Architecture) -> None:
         weights.append(attention.source_weights(name, rows, keys, lengths))
         return attention.mix(name, weights[-1], values)
 
-    layers.stack(
-        "decoder", tokens, positions, self_attention=partial(attention.within, bias=bias), cross_attention=to_source
-    )
+    to_target: Sublayer = partial(attention.within, bias=bias)
+    if architecture.decoder == "ssru":
+        to_target = partial(ssru.all_steps, graph, architecture, tokens)
+    sublayers: dict[str, Sublayer] = {architecture.decoder: to_target, "cross_attention": to_source}
+    layers.stack("decoder", tokens, positions, **sublayers)
     stacked = graph.op("Concat", *(graph.op("Unsqueeze", layer, [1]) for layer in weights), axis=1)
     graph.output("attention", stacked, _FLOAT, ["rows", len(weights), architecture.heads, "steps", "length"])

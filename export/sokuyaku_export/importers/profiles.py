@@ -15,8 +15,8 @@ from sokuyaku_export.architecture import Activation
 from sokuyaku_export.importers.repository import Repository
 
 # These models accept 512 tokens or more but learnt from sentences, and drop clauses long before that.
-_MAX_SOURCE_TOKENS = 128
-_BEAM = 4
+MAX_SOURCE_TOKENS = 128
+_BEAM, _MOST_BEAM = 4, 6  # some ask for 12, and a beam's time grows with its width
 _ACTIVATIONS: dict[str, Activation] = {
     "gelu": "gelu",
     "gelu_new": "gelu_tanh",
@@ -98,7 +98,7 @@ def make_profile(
         unknown_id=vocabulary.ids.get("<unk>"),
         sources=sources,
         targets=targets,
-        max_source_tokens=_MAX_SOURCE_TOKENS,
-        beam=generation.num_beams or _BEAM,
+        max_source_tokens=MAX_SOURCE_TOKENS,
+        beam=min(generation.num_beams or _BEAM, _MOST_BEAM),
         length_penalty=1.0 if generation.length_penalty is None else generation.length_penalty,
     )

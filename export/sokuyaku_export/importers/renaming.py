@@ -37,7 +37,7 @@ def _check_layers(weights: Weights, stack: str, depth: int) -> None:
     """A bias or a gate is optional to the graphs, so one that has gone missing would pass unseen."""
     names = [name.split(".", 3)[2:] for name in weights if name.startswith(f"{stack}.layers.")]
     if (found := len({layer for layer, _ in names})) != depth:
-        raise CheckpointError(f"config.json gives the {stack} {depth} layers, but the weights have {found}.")
+        raise CheckpointError(f"The settings give the {stack} {depth} layers, but the weights have {found}.")
     for layer, part in product(range(depth), {part for _, part in names}):
         if (name := f"{stack}.layers.{layer}.{part}") not in weights:
             raise CheckpointError(f"The checkpoint has no weight {name}, which its other layers have.")

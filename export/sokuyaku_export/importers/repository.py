@@ -1,4 +1,4 @@
-"""The files of a transformers checkpoint. From the hub, only those that are read are downloaded."""
+"""The files of a checkpoint. From the hub, only those that are read are downloaded."""
 
 import re
 from collections.abc import Callable
@@ -26,29 +26,34 @@ class _Shards(msgspec.Struct):
 
 
 class Repository:
-    def __init__(self, location: str) -> None:
-        self.location = location
+    def __init__(self, location: str, revision: str | None = None) -> None:
+        self.location, self._revision = location, revision
         folder = Path(location).expanduser()
         self._folder = folder if folder.is_dir() else None
+        if self._folder and revision:
+            raise CheckpointError(f"{location} is a folder, so it has no revisions; leave out --revision.")
         if self._folder:
             # A bundle is passed on, so it does not record where its maker keeps things.
             self.name = self.origin = folder.resolve().name
-            self._files = {path.name for path in folder.iterdir() if path.is_file()}
+            self.files = {path.name for path in folder.iterdir() if path.is_file()}
         elif _HUB_ID.fullmatch(location):
             self.name, self.origin = location.partition("/")[2], f"https://huggingface.co/{location}"
-            self._files = set(self._ask_hub(lambda: huggingface_hub.list_repo_files(location)))
+            self.origin += f"/tree/{revision}" if revision else ""
+            self.files = set(self._ask_hub(lambda: huggingface_hub.list_repo_files(location, revision=revision)))
         else:
             raise CheckpointError(f"{location} is neither a folder nor a hub id such as google-t5/t5-small.")
 
     def has(self, name: str) -> bool:
-        return name in self._files
+        return name in self.files
 
     def path(self, name: str) -> Path:
         if not (self.has(name) and is_plain_name(name)):
             raise CheckpointError(f"{self.location} has no {name}, so it is not a whole transformers checkpoint.")
         if self._folder:
             return self._folder / name
-        return Path(self._ask_hub(lambda: huggingface_hub.hf_hub_download(self.location, name)))
+        return Path(
+            self._ask_hub(lambda: huggingface_hub.hf_hub_download(self.location, name, revision=self._revision))
+        )
 
     def read(self, name: str, kind: type[T]) -> T:
         try:
@@ -87,16 +92,17 @@ class Repository:
     def _size(self, name: str) -> int:
         if self._folder:
             return self.path(name).stat().st_size
-        url = huggingface_hub.hf_hub_url(self.location, name)
+        url = huggingface_hub.hf_hub_url(self.location, name, revision=self._revision)
         return self._ask_hub(lambda: huggingface_hub.get_hf_file_metadata(url)).size or 0
 
     def _ask_hub(self, request: Callable[[], T]) -> T:
         try:
             return request()
         except Exception as cause:  # the hub client's errors and those of its HTTP library
-            reason = (str(cause).strip() or type(cause).__name__).splitlines()[0].rstrip(".")
+            reason = (str(cause).strip() or type(cause).__name__).splitlines()[0].removesuffix(": None.").rstrip(".")
             raise CheckpointError(
-                f"{self.location} is not a folder here, and the hub did not give it: {reason}."
+                f"{self.location} is not a folder here, and the hub did not give it: {reason}. Check its name; "
+                "behind a proxy, set HTTPS_PROXY or HF_ENDPOINT, or download its files and import their folder."
             ) from cause
 
 

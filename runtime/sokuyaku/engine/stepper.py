@@ -82,6 +82,7 @@ def load_inspector(bundle: Bundle) -> Session:
 
 
 def allocate(states: States, slots: int, positions: int) -> Array:
+    positions = positions if states.grows else 1
     return np.empty((len(states.inputs), slots, states.heads, positions, states.head_size), states.dtype)
 
 
@@ -133,7 +134,7 @@ class CachedDecoding:
         self._spares, self._buffers = stepper.spares, buffers
         self._slots = list(range(sentences))  # by hypothesis
         self._sentences = self._slots + [-1] * (len(buffers.tokens) - sentences)  # whose memory each slot holds
-        self._steps = 0
+        self._steps, self._grows = 0, stepper.cache.grows
 
     def __del__(self) -> None:
         if self._buffers.reusable and len(spares := self._spares[self._buffers.ids.shape]) < _MOST_SPARES:
@@ -141,7 +142,7 @@ class CachedDecoding:
 
     def step(self, tokens: list[int]) -> list[Candidates]:
         buffers, count = self._buffers, len(tokens)
-        if self._steps == buffers.cache.shape[3]:
+        if self._grows and self._steps == buffers.cache.shape[3]:
             buffers.grow(count)
         buffers.tokens.put(self._slots, tokens)
         buffers.position[0] = self._steps

@@ -20,11 +20,11 @@ _ACTIVATIONS = {
 class Residual(nn.Module):
     """A sublayer with its skip connection and its norm, which comes before it or after the sum."""
 
-    def __init__(self, architecture: Architecture, inner_width: int, dropout: float) -> None:
+    def __init__(self, architecture: Architecture, inner_width: int | None, dropout: float) -> None:
         super().__init__()
         self.architecture = architecture
         self.norm = nn.LayerNorm(architecture.width, architecture.norm_epsilon)
-        self.output = nn.Linear(inner_width, architecture.width)
+        self.output = nn.Linear(inner_width, architecture.width) if inner_width else nn.Identity()
         self.dropout = Dropout(dropout)
 
     def inner(self, x: Tensor, *context: Tensor) -> Tensor:
@@ -77,6 +77,21 @@ class CrossAttention(Attention):
         return self.attend(self.query(x), self.key(memory), self.value(memory), mask)
 
 
+class SSRU(Residual):
+    """In place of a decoder's self-attention, a gated running mix of the positions so far (Kim et al., 2019)."""
+
+    def __init__(self, architecture: Architecture, dropout: float) -> None:
+        super().__init__(architecture, None, dropout)
+        self.input = nn.Linear(architecture.width, 2 * architecture.width)
+
+    def inner(self, x: Tensor, *context: Tensor) -> Tensor:
+        fresh, gates = self.input(x).float().chunk(2, -1)
+        states = [torch.zeros_like(fresh[:, 0])]
+        for new, keep in zip(fresh.unbind(1), gates.sigmoid().unbind(1), strict=True):
+            states.append(torch.lerp(new, states[-1], keep))
+        return torch.stack(states[1:], 1).relu()
+
+
 class FeedForward(Residual):
     def __init__(self, architecture: Architecture, inner_width: int, dropout: float) -> None:
         super().__init__(architecture, inner_width, dropout)
@@ -93,12 +108,15 @@ class Layer(nn.Module):
 
     def __init__(self, architecture: Architecture, feed_forward: int, dropout: float, reads_source: bool) -> None:
         super().__init__()
-        self.self_attention = SelfAttention(architecture, dropout)
+        is_ssru = reads_source and architecture.decoder == "ssru"
+        self.self_attention = None if is_ssru else SelfAttention(architecture, dropout)
+        self.ssru = SSRU(architecture, dropout) if is_ssru else None
         self.cross_attention = CrossAttention(architecture, dropout) if reads_source else None
         self.feed_forward = FeedForward(architecture, feed_forward, dropout)
 
     def forward(self, x: Tensor, mask: Tensor, *source: Tensor) -> Tensor:
-        x = self.self_attention(x, mask)
+        for own_text in filter(None, [self.self_attention, self.ssru]):
+            x = own_text(x, mask)
         if self.cross_attention is not None:
             x = self.cross_attention(x, *source)
         output: Tensor = self.feed_forward(x)
@@ -147,9 +165,9 @@ class Transformer(nn.Module):
             ]
         )
         nn.init.normal_(self.embedding.weight, std=architecture.width**-0.5)
-        # Every sublayer starts as the identity, so the full learning rate is safe early.
+        # A sublayer with an output matrix starts as the identity, so the full learning rate is safe early.
         for module in self.modules():
-            if isinstance(module, Residual):
+            if isinstance(module, Residual) and isinstance(module.output, nn.Linear):
                 nn.init.zeros_(module.output.weight)
                 nn.init.zeros_(module.output.bias)
 
@@ -163,10 +181,13 @@ class Transformer(nn.Module):
             if f"{name}.weight" in rows:
                 setattr(self, name, nn.Embedding(rows[f"{name}.weight"], self.architecture.width))
 
-    def embed(self, table: nn.Embedding, ids: Tensor) -> Tensor:
+    def embed(self, table: nn.Embedding, ids: Tensor, blank_start: bool = False) -> Tensor:
         frequencies, phases = (torch.from_numpy(wave).to(ids.device) for wave in position_waves(self.architecture))
         positions = torch.sin(torch.arange(ids.shape[1], device=ids.device)[:, None] * frequencies + phases)
-        x: Tensor = self.dropout(table(ids.clamp(min=0)) * self.architecture.embedding_scale + positions)
+        vectors = table(ids.clamp(min=0)) * self.architecture.embedding_scale
+        if blank_start:
+            vectors = functional.pad(vectors[:, 1:], (0, 0, 1, 0))
+        x: Tensor = self.dropout(vectors + positions)
         return x
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
@@ -176,5 +197,5 @@ class Transformer(nn.Module):
         future = torch.full((length, length), -torch.inf, device=target.device).triu(1)
         memory = self.encoder(self.embed(self.embedding, source), padding)
         table = self.target_embedding or self.embedding
-        x = self.decoder(self.embed(table, target), future, memory, padding)
+        x = self.decoder(self.embed(table, target, self.architecture.blank_start), future, memory, padding)
         return functional.linear(x, (self.output or table).weight, self.output_bias)
