@@ -107,8 +107,15 @@ def test_a_torch_with_a_known_hole_does_not_unpickle(marian, tiny, refused_impor
 
 
 def test_tied_copies_that_differ_are_caught(marian, refused_import):
+    name = "decoder.embed_tokens.weight"
+    edit_weights(marian, lambda tensors: tensors | {f"model.{name}": tensors["model.shared.weight"] + 1})
+    assert name in refused_import(marian)
+
+
+def test_a_stale_output_table_is_passed_over(marian):
+    expected = import_checkpoint(str(marian)).weights
     edit_weights(marian, lambda tensors: tensors | {"lm_head.weight": tensors["model.shared.weight"] + 1})
-    assert "lm_head.weight" in refused_import(marian)
+    np.testing.assert_equal(import_checkpoint(str(marian)).weights, expected)
 
 
 @pytest.mark.parametrize(

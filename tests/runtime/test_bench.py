@@ -1,12 +1,14 @@
 """`sokuyaku bench`. Nothing here depends on how fast the machine is."""
 
 import json
+import shutil
 
 import pytest
 import sacrebleu
 
 from sokuyaku.bench.figures import LENGTHS, Budget, latencies, percentile, regressions
 from sokuyaku.bench.records import Measurement, Report, Setting
+from sokuyaku.bench.sweep import list_settings
 
 JA_EN = "bench", "--model", "ja-en", "--rounds", 2
 
@@ -106,3 +108,11 @@ def test_the_best_fit_has_the_best_quality_within_the_budget():
 def test_only_changes_beyond_the_noise_are_regressions(new, found):
     changes = regressions(report(measured([[0.9], [1.0], [1.2]], chrf=50.0)), report(new))
     assert [found in change for change in changes] == ([True] if found else [])
+
+
+def test_without_a_model_it_times_the_one_that_would_translate(bundle, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path))
+    for expected in "builtin", "mine":
+        settings, *_ = list_settings([], "ja", "en", ["cpu"], [1], [1], [1])
+        assert [setting.model for setting in settings] == [expected]
+        shutil.copytree(bundle, tmp_path / "mine", dirs_exist_ok=True)

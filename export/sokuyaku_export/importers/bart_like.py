@@ -147,9 +147,10 @@ def _weights(repository: Repository, config: _Config, architecture: Architecture
         ["lm_head.weight"],
     )
     if config.tie_word_embeddings:
-        target = output = target + output
-        if config.share_encoder_decoder_embeddings:
-            source = target = output = ["shared.weight", *source, *target]
+        # Some files hold a stale lm_head beside the table that was trained.
+        shared = ["shared.weight", *source] if config.share_encoder_decoder_embeddings else []
+        target = output = [*shared, *target] if tensors.keys() & {*shared, *target} else output
+        source = target if shared else source
     else:
         # Untied, transformers uses each table that is stored, and the shared one only where it is not.
         source, target = ([name if name in tensors else "shared.weight"] for name in (*source, *target))

@@ -53,7 +53,7 @@ def tied(tensors: Mapping[str, NDArray[np.float32]], *names: str) -> NDArray[np.
         if not np.array_equal(tensors[first], tensors[name]):
             raise CheckpointError(
                 f"config.json ties {name} to {first}, but the stored copies differ, and the wrong one would talk "
-                "nonsense; use another revision, or set tie_word_embeddings to false if they are meant to differ."
+                "nonsense; try another --revision."
             )
     return tensors[first]
 

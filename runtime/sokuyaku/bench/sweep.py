@@ -31,7 +31,7 @@ def list_settings(
 ) -> tuple[list[Setting], str, str]:
     """The settings and their one direction. Without `beams`: greedy, and each model's own beam."""
     settings, directions = [], set()
-    for model in models:
+    for model in models or [_usual_model(source, target)]:
         catalog = Catalog.open(model, source, target)
         directions.add((catalog.source, catalog.target))
         own = sorted({1, catalog.profiles[catalog.route(catalog.source)[0].folder].beam})
@@ -41,6 +41,12 @@ def list_settings(
         raise LanguageError("The models translate different languages; choose one direction with --from and --to.")
     source, target = directions.pop()
     return list(dict.fromkeys(settings)), source, target
+
+
+def _usual_model(source: str | None, target: str | None) -> str:
+    catalog = Catalog.open(None, source, target)
+    first, *second = catalog.route(catalog.source)
+    return f"{catalog.source}-{catalog.target}" if second else first.folder.name
 
 
 @dataclass(frozen=True)

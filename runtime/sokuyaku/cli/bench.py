@@ -23,7 +23,7 @@ _COUNT = click.IntRange(min=1)
 
 @click.command("bench")
 @language_flags
-@click.option("--model", "models", multiple=True, default=["builtin"], show_default=True, help="A bundle or a pair.")
+@click.option("--model", "models", multiple=True, help="A bundle or a pair.  [default: as `translate` chooses]")
 @click.option("--device", "devices", multiple=True, default=["cpu"], show_default=True)
 @click.option("--beam", "beams", multiple=True, type=_COUNT, help="[default: 1 and the model's]")
 @click.option("--threads", multiple=True, type=_COUNT, help="[default: the usable cores]")
