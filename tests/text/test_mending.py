@@ -195,3 +195,9 @@ def test_words_in_the_targets_script_are_kept(ja_en, en_ja):
     assert "東京駅" in en_ja.translate("We met at 東京駅 yesterday.").text
     assert "Google Chrome" in ja_en.translate("Google Chromeを開いてください。").text
     assert "shirt" in ja_en.translate("Tシャツを買った。").text
+
+
+def test_a_copied_word_gets_its_capitals_back_in_a_target_without_case(fake_model, en_ja):
+    calls = fake_model(lambda text, beam: "家のwindowを開けて。")
+    assert outcome(en_ja, "Open the WINDOW of the house.") == ("家のWINDOWを開けて。", [])
+    assert calls == ["Open the window of the house."]

@@ -1,5 +1,6 @@
 """Carries a text's tags and capitals over to the words of its translation."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from sokuyaku.engine.batching import Workers
 from sokuyaku.engine.session import Array
 from sokuyaku.languages import Language
 from sokuyaku.markup.tags import Alignment, needs_alignment, place_tags
+from sokuyaku.patterns import deferred
 from sokuyaku.pipeline.values import Choice, Layout, Translated
 from sokuyaku.rewriting import Rewrite, Span
 from sokuyaku.tokenizer import Direction, Tokenizer
 
 Tags = dict[int, Span]  # in a part's masked source, by their index among the text's spans
+_CASED_WORD = deferred("[A-Za-zÀ-ÖØ-öø-ɏΑ-ֆḀ-ỿ]+")
 
 
 def share_out_tags(layout: Layout, results: Sequence[Translated]) -> list[Tags]:
@@ -47,6 +50,8 @@ class Aligner:
             for place, (result, tags) in enumerate(zip(results, shares, strict=True))
             if result.part.ids and ((shouted := result.part.shouted if self.target.has_case else ()) or tags)
         }
+        if not self.target.has_case:
+            results = [_with_copies_shouted(one) if one.part.shouted else one for one in results]
         unclear = [
             (results[place].part.source.text, choice.text)
             for place, (tags, shouted) in work.items()
@@ -88,6 +93,17 @@ class Aligner:
             pair: Alignment(source_tokens, target_tokens, found)
             for pair, ((_, source_tokens), (_, target_tokens)), found in zip(pairs, located, weights, strict=True)
         }
+
+
+def _with_copies_shouted(result: Translated) -> Translated:
+    """A target without case may still hold copies of words that the model was shown in ordinary case."""
+    plain = result.part.source.plain
+    shouted = {word.casefold() for span in result.part.shouted for word in _CASED_WORD.findall(plain, *span)}
+
+    def restored(found: re.Match[str]) -> str:
+        return found[0].upper() if found[0].casefold() in shouted else found[0]
+
+    return result._replace(choices=[one._replace(text=_CASED_WORD.sub(restored, one.text)) for one in result.choices])
 
 
 def word_weights(attention: Array, direction: Direction) -> Array:
