@@ -10,10 +10,18 @@ from sokuyaku.bundle import Manifest, Precision, is_plain_name
 from sokuyaku.catalog import models_folder
 from sokuyaku.cli.streams import OutputFile
 from sokuyaku.errors import CheckpointError, InputError
+from sokuyaku.io.files import read_text
 
 _output = click.option("-o", "--output", type=click.Path(path_type=Path), metavar="BUNDLE", help="The folder to write.")
 _install = click.option("--install", metavar="NAME", help="Instead of -o: install it, so that its languages find it.")
 _precision = click.option("--precision", type=click.Choice(get_args(Precision)), default="int8", show_default=True)
+_sample = click.option(
+    "--sample",
+    metavar="FILE",
+    type=Path,
+    callback=lambda _, __, path: _lines(path),
+    help="Source sentences like yours, one a line, on which to tune int8.",
+)
 
 
 @click.command("get")
@@ -61,6 +69,7 @@ def get_command(pair: str | None, choice: str | None, yes: bool, mirror: str | N
 @_output
 @_install
 @_precision
+@_sample
 @click.option("--from", "source", metavar="CODES", help="The source language, if the checkpoint does not name it.")
 @click.option("--to", "target", metavar="CODES", help="The target language, likewise.")
 @click.option("--prompt", default="", help="Text that the model expects before each sentence.")
@@ -70,6 +79,7 @@ def import_command(
     output: Path | None,
     install: str | None,
     precision: Precision,
+    sample: list[str],
     source: str | None,
     target: str | None,
     prompt: str,
@@ -84,7 +94,8 @@ def import_command(
 
     output = _destination(output, install)
     check_destination(output)  # before a long download
-    _report(output, export_bundle(import_checkpoint(location, source, target, prompt, revision), output, precision))
+    checkpoint = import_checkpoint(location, source, target, prompt, revision)
+    _report(output, export_bundle(checkpoint, output, precision, sample=sample))
 
 
 @click.command("export")
@@ -92,12 +103,15 @@ def import_command(
 @_output
 @_install
 @_precision
-def export_command(run: Path, output: Path | None, install: str | None, precision: Precision) -> None:
+@_sample
+def export_command(
+    run: Path, output: Path | None, install: str | None, precision: Precision, sample: list[str]
+) -> None:
     """Make a bundle from a training run's latest checkpoint, or from another bundle."""
     from sokuyaku_export.export import export_bundle, load_checkpoint
 
     output = _destination(output, install)
-    _report(output, export_bundle(load_checkpoint(run), output, precision))
+    _report(output, export_bundle(load_checkpoint(run), output, precision, sample=sample))
 
 
 @click.command("export")
@@ -111,6 +125,13 @@ def export_vectors_command(path: Path, output: Path) -> None:
     if output.suffix.lower() != ".onnx":
         raise click.UsageError(f"End the name {output.name} in .onnx.")
     export_vectors(Vectors.load(path), output)
+
+
+def _lines(path: Path | None) -> list[str]:
+    lines = list(filter(None, map(str.strip, read_text(path).splitlines()))) if path else []
+    if path and not lines:
+        raise InputError(f"{path} has no sentences.")
+    return lines
 
 
 def _destination(output: Path | None, name: str | None) -> Path:

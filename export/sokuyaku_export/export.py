@@ -1,7 +1,7 @@
 """From a checkpoint to a bundle, and back."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -20,13 +20,15 @@ from sokuyaku.bundle import (
     StoredFile,
     write_record,
 )
-from sokuyaku.errors import BundleError, CheckpointError, OutputError
+from sokuyaku.catalog import listed
+from sokuyaku.errors import BundleError, CheckpointError, InputError, OutputError
 from sokuyaku.io.atomic import check_writable, staged
 from sokuyaku_export.architecture import Network
 from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
 from sokuyaku_export.graphs import build_graphs
 from sokuyaku_export.graphs.scales import Scales
 from sokuyaku_export.quantization import Tuned, tune
+from sokuyaku_export.quantization.source_text import written_in
 from sokuyaku_export.weights_file import read_weights, write_weights
 
 _SAMPLES = {
@@ -46,9 +48,15 @@ def export_bundle(
     destination: Path,
     precision: Precision = "int8",
     check: Callable[[Path], None] | None = None,
+    sample: Sequence[str] = (),
 ) -> Manifest:
-    """Write a bundle. It takes its name, replacing an older one, only after it has decoded and passed `check`."""
+    """Write a bundle. It takes its name, replacing an older one, only after it has decoded and passed `check`.
+
+    `sample` has sentences in its source languages, on which to tune int8.
+    """
     check_destination(destination)
+    if sample and not any(written_in(sample, source) for source in checkpoint.profile.sources):
+        raise InputError(f"No line of the sample is in the script of {listed(checkpoint.profile.sources)}.")
     for name, tensor in checkpoint.weights.items():
         if not np.isfinite(tensor).all():
             raise CheckpointError(f"The weight {name} holds NaN or infinity, so the checkpoint is damaged.")
@@ -57,7 +65,9 @@ def export_bundle(
         try:
             tuned = Tuned(checkpoint, Scales(), {})
             if precision == "int8":
-                tuned = tune(checkpoint, lambda watched: Bundle(folder, _write_files(watched, folder, precision, None)))
+                tuned = tune(
+                    checkpoint, lambda watched: Bundle(folder, _write_files(watched, folder, precision, None)), sample
+                )
             manifest = _write_files(tuned.checkpoint, folder, precision, tuned.scales)
             known = _decode_samples(folder, checkpoint.profile)
         except BundleError as cause:

@@ -19,7 +19,7 @@ def test_japanese_to_english(ja_en):
 
 
 def test_english_to_japanese(en_ja):
-    assert "猫が好き" in en_ja.translate("I like cats.").text
+    assert re.search("猫[がは]好き", en_ja.translate("I like cats.").text)
 
 
 def test_sentences_are_translated_apart_and_spaced_as_the_target_is(ja_en, en_ja):

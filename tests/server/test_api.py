@@ -71,7 +71,7 @@ def test_a_file_is_translated_and_fetched(server, cats):
         ("/translate", {"data": {"q": CAT, "alternatives": "many", **JA_EN}}, "alternatives"),
         ("/translate", {"json": {"q": CAT, "glossary": {"": "a"}, **JA_EN}}, "empty"),
         ("/translate_file", {"data": {"file": "text", **JA_EN}}, "upload"),
-        ("/translate_file", {"data": JA_EN, "files": {"file": ("a.pdf", b"x")}}, "not supported"),
+        ("/translate_file", {"data": JA_EN, "files": {"file": ("a.exe", b"x")}}, "not supported"),
     ],
 )
 def test_a_wrong_request_gets_400_and_its_cause(server, path, request_parts, cause):

@@ -1,6 +1,6 @@
-"""Makes a model's int8 graphs faster, from what it does with made-up sentences. It needs no corpus."""
+"""Makes a model's int8 graphs faster, from what it does with some sentences. It needs no corpus, but gains from one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,9 +24,11 @@ class Tuned:
     scores: dict[str, float]
 
 
-def tune(checkpoint: Checkpoint, write_for_watching: Callable[[Checkpoint], Bundle]) -> Tuned:
+def tune(
+    checkpoint: Checkpoint, write_for_watching: Callable[[Checkpoint], Bundle], sample: Sequence[str] = ()
+) -> Tuned:
     def watch(sentences: int) -> Observations:
-        return observe(write_for_watching(checkpoint), len(checkpoint.weights["embedding.weight"]), sentences)
+        return observe(write_for_watching(checkpoint), len(checkpoint.weights["embedding.weight"]), sentences, sample)
 
     if isinstance(checkpoint.architecture, Architecture) and not checkpoint.architecture.equalised:
         checkpoint = equalise(checkpoint, watch(96))

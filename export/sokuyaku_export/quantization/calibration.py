@@ -1,4 +1,4 @@
-"""Watches a model translate made-up sentences."""
+"""Watches a model translate made-up sentences, and the user's own."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,8 +15,11 @@ from sokuyaku.engine.stepper import Stepper
 from sokuyaku.tokenizer import Direction, load_tokenizer
 from sokuyaku_export.graphs.builder import WATCHED
 from sokuyaku_export.graphs.candidates import DECODED
+from sokuyaku_export.quantization.source_text import made_up, pieces_by_frequency, written_in
 
 _LENGTHS = np.geomspace(2, 48, 12).astype(int)
+_OWN_SHARE = 4  # of the user's sentences for each made-up one
+_MOST_LINES = 10_000
 
 
 @dataclass
@@ -49,19 +52,25 @@ class Observations:
             self.decoded.append(rows)
 
 
-def observe(bundle: Bundle, vocabulary_size: int, sentences: int) -> Observations:
+def observe(bundle: Bundle, vocabulary_size: int, sentences: int, sample: Sequence[str]) -> Observations:
     """`bundle` has graphs that were built for calibrating."""
     graphs, profile, seen = bundle.manifest.fused, bundle.manifest.profile, Observations()
     encoder, step = (_WatchedSession(bundle.folder / name, seen) for name in (graphs.encoder, graphs.step))
     stepper, tokenizer = Stepper(encoder, step, graphs.memory, graphs.cache), load_tokenizer(bundle.folder, profile)
     random = np.random.default_rng(0)
     pairs = random.permutation([pair for pair in product(profile.sources, profile.targets) if pair[0] != pair[1]])
+    pieces, count = pieces_by_frequency(bundle, tokenizer, vocabulary_size), sentences // len(_LENGTHS)
+    sample = random.choice(np.array(sample, object), min(len(sample), _MOST_LINES), replace=False).tolist()
     for group, length in enumerate(_LENGTHS):
-        direction = Direction.join(profile, tokenizer, *pairs[group % len(pairs)])
-        # Vocabularies list common tokens first, so ids that follow Zipf's law give common and rare ones their due.
-        ids = np.exp(random.uniform(0, np.log(vocabulary_size), (sentences // len(_LENGTHS), length))).astype(int)
-        sources = [direction.wrap(tokenizer.encode(tokenizer.decode(row))) for row in ids.tolist()]
-        search(stepper, sources, [length + 8] * len(sources), Search(direction.start, profile.end_id, 1, 1.0))
+        source, target = pairs[group % len(pairs)]
+        formality = random.choice(["auto", *profile.targets[target].formalities])
+        direction = Direction.join(profile, tokenizer, source, target, formality)
+        own = written_in(sample, source)[group :: len(_LENGTHS)][: _OWN_SHARE * count]
+        # Made-up sentences reach extremes that a sample may not.
+        for texts in filter(None, [made_up(pieces, source, (count, length), random), own]):
+            rows = sorted((tokenizer.encode(text)[: profile.max_source_tokens] for text in texts), key=len)[::-1]
+            limits = [len(row) * 3 // 2 + 8 if texts is own else length + 8 for row in rows]
+            search(stepper, list(map(direction.wrap, rows)), limits, Search(direction.start, profile.end_id, 1, 1.0))
     return seen
 
 
