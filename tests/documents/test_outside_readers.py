@@ -90,7 +90,9 @@ def test_gettext(path, translated, tmp_path):
 def test_apple_strings(path, translated):
     output = translated(path)
     output.write_bytes(b"\xef\xbb\xbf" + output.read_bytes())  # without which gettext takes it for ASCII
-    assert re.search("msgstr .*[ぁ-ん]", accepted("msguniq", "--stringtable-input", output))
+    # Not written as PO, for which it wants a header that names the charset.
+    read = accepted("msguniq", "--stringtable-input", "--stringtable-output", output)
+    assert re.search('" = ".*[ぁ-ん]', read)
 
 
 @each(".properties")
