@@ -101,7 +101,7 @@ def test_eval_agrees_with_sacrebleus_own_command(cli, tmp_path):
 
 
 def test_text_beyond_the_model_is_unsure_and_points_once_to_a_larger_one(cli):
-    hard = "中央銀行は量的緩和の縮小を見送り、国債利回りの急騰を牽制した。"
+    hard = "錯綜する思惑が渦巻く中、瓦解寸前の連立政権は起死回生の奇策に打って出た。"
     result = cli("translate", "私は猫が好きです。", hard, hard, "--from", "ja", "--to", "en")
     assert [f"line {line} [unsure]" in result.stderr for line in (1, 2, 3)] == [False, True, True]
     assert result.stderr.count("`sokuyaku get ja-en`") == 1

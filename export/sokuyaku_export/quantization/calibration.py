@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sokuyaku.bundle import Bundle
+from sokuyaku.catalog import PIVOT
 from sokuyaku.engine.cores import usable_cores
 from sokuyaku.engine.search import Search, search
 from sokuyaku.engine.session import Array, Binding, Session
@@ -61,6 +62,10 @@ def observe(bundle: Bundle, vocabulary_size: int, sentences: int, sample: Sequen
     pairs = random.permutation([pair for pair in product(profile.sources, profile.targets) if pair[0] != pair[1]])
     pieces, count = pieces_by_frequency(bundle, tokenizer, vocabulary_size), sentences // len(_LENGTHS)
     sample = random.choice(np.array(sample, object), min(len(sample), _MOST_LINES), replace=False).tolist()
+    if len(pairs) > len(_LENGTHS):  # too many to try, so every other one starts from the likeliest text
+        likely = {code for code in profile.sources if written_in(sample[:100], code)} or {PIVOT}
+        for place, pair in enumerate([pair for pair in pairs.tolist() if pair[0] in likely][: len(_LENGTHS) // 2]):
+            pairs[2 * place + 1] = pair
     for group, length in enumerate(_LENGTHS):
         source, target = pairs[group % len(pairs)]
         formality = random.choice(["auto", *profile.targets[target].formalities])
