@@ -10,7 +10,8 @@ import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
 import click
@@ -28,6 +29,16 @@ from sokuyaku_export.importers import import_checkpoint
 ROUNDS = 3
 
 
+@cache
+def peer(folder):
+    model, vocabulary = (next(folder.glob(name)).read_bytes() for name in ("model*.bin", "vocab*.spm"))
+    return fxtranslate.Translator(model, vocabulary, vocabulary)
+
+
+def peer_translations(folder, lines):
+    return list(map(peer(folder).translate, lines))
+
+
 def seconds(work, lines):
     began = time.perf_counter()
     work(lines)
@@ -41,19 +52,20 @@ def seconds(work, lines):
 def main(folder, source, fixed_length):
     if fixed_length:  # the peer's limit
         batching.length_limit = lambda length: 2 * length + 4
-    model, vocabulary = (next(folder.glob(name)).read_bytes() for name in ("model*.bin", "vocab*.spm"))
-    peers = [fxtranslate.Translator(model, vocabulary, vocabulary) for _ in range(usable_cores())]
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(len(peers)) as pool:
-        export_bundle(import_checkpoint(str(folder)), Path(scratch))
-        translator, missed = Translator(scratch), False
-
-        def peer_in_turn(lines, peer=peers[0]):
-            return list(map(peer.translate, lines))
+    cores, peer_in_turn = usable_cores(), partial(peer_translations, folder)
+    # The peer uses one thread, so in bulk it gets a process for each core.
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(cores, initializer=peer, initargs=[folder]) as pool,
+    ):
 
         def peer_in_bulk(lines):
-            return list(pool.map(peer_in_turn, [lines[first :: len(peers)] for first in range(len(peers))], peers))
+            return list(pool.map(peer_in_turn, [lines[first::cores] for first in range(cores)]))
 
-        print(f"{describe_machine()}\nfxtranslate's kernel: {peers[0].backend()}")
+        peer_in_bulk([])  # it forks before there are other threads
+        export_bundle(import_checkpoint(str(folder)), Path(scratch))
+        translator, missed = Translator(scratch), False
+        print(f"{describe_machine()}\nfxtranslate's kernel: {peer(folder).backend()}")
         for work, count, target, ours, theirs in [
             ("single", 20, 2, lambda lines: [translator.translate(line, raw=True) for line in lines], peer_in_turn),
             ("bulk", 100, 4, lambda lines: translator.translate_batch(lines, raw=True), peer_in_bulk),
@@ -61,7 +73,7 @@ def main(folder, source, fixed_length):
             lines = spread(read_text(source).splitlines(), count)
             ours(lines[:8]), theirs(lines[:2])
             rounds = [(seconds(ours, lines), seconds(theirs, lines)) for _ in range(ROUNDS)]
-            ratio = statistics.median(peer / own for own, peer in rounds)
+            ratio = statistics.median(other / own for own, other in rounds)
             rates = " / ".join(f"{count / statistics.median(own):.1f}" for own in zip(*rounds, strict=True))
             print(f"{work}: {rates} lines/s, ratio {ratio:.1f}")
             missed |= ratio < target
