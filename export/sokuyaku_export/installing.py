@@ -61,12 +61,13 @@ def ranked(offers: Sequence[Offer]) -> list[Offer]:
 
 def find_offers(offers: Sequence[Offer], pair: str, choice: str | None) -> list[list[Offer]]:
     """The choices for the pair, or else for each half of its way through English. The one to install is first."""
+    offers = ranked(offers)
     codes = sorted({code for offer in offers for code in offer.pair.split("-")})
     # Either code may have a hyphen of its own, as in en-zh-Hant.
     splits = ((pair[:place], pair[place + 1 :]) for place, character in enumerate(pair) if character == "-")
     for source, target in ([match_code(code, codes) for code in split] for split in splits):
         for route in [f"{source}-{target}"], [f"{source}-{PIVOT}", f"{PIVOT}-{target}"]:
-            halves = [[offer for offer in ranked(offers) if offer.pair == half] for half in route]
+            halves = [[offer for offer in offers if offer.pair == half] for half in route]
             if all(halves) and source != target:
                 return [_chosen_first(half, choice) for half in halves]
     raise LanguageError(

@@ -118,9 +118,9 @@ class Builder:
         for name in "state", "item":
             body.output(f"{body.name}/{name}", body.op("Identity", new), *kind)
         axes = {"scan_input_axes": [1] * len(sequences), "scan_output_axes": [1]}
-        return self.node("Scan", [state, *sequences], 2, "", body=body._graph, num_scan_inputs=len(sequences), **axes)[
-            1
-        ]
+        inputs = [state, *sequences]
+        _, states = self.node("Scan", inputs, 2, "", body=body._graph, num_scan_inputs=len(sequences), **axes)
+        return states
 
     def serialise(self) -> bytes:
         model = ir.Model(self._graph, ir_version=9 if self.portable else 12, producer_name="sokuyaku")
