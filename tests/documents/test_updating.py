@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import docx
 import polib
 import pytest
 
@@ -240,3 +241,19 @@ def test_a_memory_serves_single_sentences_but_never_loses_a_placeholder(en_ja, c
     for wrong in 5, {"a": 5}, "missing.tmx":
         with pytest.raises(SokuyakuError):
             en_ja.translate("Go.", memory=wrong)
+
+
+def test_a_corrected_office_file_outlasts_a_change_of_its_source(run):
+    def add_paragraph(name, text):
+        document = docx.Document(name if Path(name).exists() else None)
+        document.add_paragraph(text)
+        document.save(name)
+
+    add_paragraph("en.docx", "Open it.")
+    run("en.docx", "ja.docx")
+    add_paragraph("ja.docx", "訳注です。")
+    corrected = Path("ja.docx").read_bytes()
+    add_paragraph("en.docx", "Close it.")
+    with pytest.raises(SokuyakuError, match=r"has been changed since.*force"):
+        run("en.docx", "ja.docx")
+    assert Path("ja.docx").read_bytes() == corrected
