@@ -22,7 +22,7 @@ from sokuyaku_train.run import train
 from sokuyaku_train.word2vec import Settings, train_vectors
 
 RECIPES = Path(__file__).parents[1] / "recipes" / "small-parallel"
-MODELS = "plain", "bahdanau", "luong", "luong+word2vec", "transformer"
+MODELS = "plain", "bahdanau", "luong", "luong+word2vec", "transformer", "transformer-ssru"
 LENGTHS = {"4-6": range(7), "7-8": range(7, 9), "9-10": range(9, 11), "11-16": range(11, 100), "all": range(100)}
 
 
@@ -53,19 +53,21 @@ def scores_by_length(bundle, pairs):
 @click.argument("data", type=Path)
 @click.argument("runs", type=Path)
 @click.option("--model", "models", multiple=True, type=click.Choice(MODELS), default=MODELS)
+@click.option("--minutes", type=float, help="For each, in place of the recipes' own.")
 @click.option("--plot", type=Path)
-def main(data, runs, models, plot):
+def main(data, runs, models, minutes, plot):
     runs.mkdir(exist_ok=True)
     rows, curves = [], {}
     for model in models:
         recipe = read_recipe(RECIPES / f"{model.removesuffix('+word2vec')}.toml")
+        recipe = replace(recipe, training=replace(recipe.training, minutes=minutes or recipe.training.minutes))
         corpus = Corpus(recipe.data, data, hold_out=False)
         if model.endswith("+word2vec"):
             recipe = with_vectors(recipe, corpus, runs)
         train(recipe, RECIPES, data, runs / model, "cpu", progress=True)
         export_bundle(load_checkpoint(runs / model), runs / f"{model}.bundle")
         curves[model] = scores_by_length(runs / f"{model}.bundle", list(corpus.read(recipe.data.test)))
-        steps = load_state(runs / model, recipe, corpus.digest)["learner"]["step"]
+        steps = load_state(runs / model)["learner"]["step"]
         rows.append({"model": model, "steps": f"{steps:,}"} | {k: f"{v:.1f}" for k, v in curves[model].items()})
     print(format_table(rows))
     if plot:

@@ -3,6 +3,7 @@
 docs/formats.md lists the names. Matrices are [outputs, inputs], as in torch.
 """
 
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,7 +21,29 @@ FORMAT_VERSION = 1
 DESCRIPTION_NAME = "checkpoint.json"
 WEIGHTS_NAME = "weights.safetensors"
 
-Weights = dict[str, NDArray[np.float32]]
+Tensor = NDArray[np.float32]
+Weights = dict[str, Tensor]
+
+
+class LazyWeights(Mapping[str, Tensor]):
+    """Each is read or computed when it is asked for, so that a large model is never in memory whole."""
+
+    def __init__(self, names: Iterable[str], fetch: Callable[[str], Tensor]) -> None:
+        self._names, self._fetch = dict.fromkeys(names), fetch
+
+    def __getitem__(self, name: str) -> Tensor:
+        if name not in self._names:
+            raise KeyError(name)
+        return self._fetch(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
 
 
 class _Description(Record, frozen=True, kw_only=True):
@@ -33,14 +56,14 @@ class _Description(Record, frozen=True, kw_only=True):
 class Checkpoint:
     architecture: Network
     profile: Profile
-    weights: Weights
+    weights: Mapping[str, Tensor]
     vocabulary: dict[str, bytes]  # the files that the profile names
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         description = read_record(folder / DESCRIPTION_NAME, _Description, FORMAT_VERSION, CheckpointError)
         try:
-            weights = safetensors.numpy.load_file(folder / WEIGHTS_NAME)
+            weights = safetensors.numpy.load_file(folder / WEIGHTS_NAME, backend="pread")
         except (OSError, safetensors.SafetensorError) as cause:
             raise CheckpointError(f"{folder / WEIGHTS_NAME} cannot be read: {cause}.") from cause
         profile = description.profile
@@ -51,7 +74,7 @@ class Checkpoint:
             with staged(folder / name) as path:
                 path.write_bytes(content)
         with staged(folder / WEIGHTS_NAME) as path:
-            path.write_bytes(safetensors.numpy.save(self.weights))
+            path.write_bytes(safetensors.numpy.save(dict(self.weights)))
         description = _Description(format_version=FORMAT_VERSION, profile=self.profile, architecture=self.architecture)
         with staged(folder / DESCRIPTION_NAME) as path:
             write_record(path, description)

@@ -55,7 +55,7 @@ def get_command(pair: str | None, choice: str | None, yes: bool, mirror: str | N
             click.echo(f"{offer.origin}: {megabytes:.0f} MB to download, licence {licence}", err=True)
             if not yes and sys.stdin.isatty():
                 click.confirm("Download it?", default=True, abort=True, err=True)
-            install(offer, destination)
+            _report_agreement(install(offer, destination))
         except (InputError, CheckpointError) as cause:
             if not others:
                 raise
@@ -94,8 +94,11 @@ def import_command(
 
     output = _destination(output, install)
     check_destination(output)  # before a long download
-    checkpoint = import_checkpoint(location, source, target, prompt, revision)
-    _report(output, export_bundle(checkpoint, output, precision, sample=sample))
+    # The checkpoint has no name here, so that export can free its weights.
+    manifest = export_bundle(
+        import_checkpoint(location, source, target, prompt, revision), output, precision, None, sample
+    )
+    _report(output, manifest)
 
 
 @click.command("export")
@@ -150,5 +153,23 @@ def _report(output: Path, manifest: Manifest) -> None:
         f"Wrote {output}: {manifest.precision}, {megabytes:.1f} MB, licence {manifest.profile.licence}",
         err=True,
     )
+    _report_agreement(manifest)
     for known in manifest.known_translations:
         click.echo(f"  {known.source}-{known.target}: {known.text} -> {known.translation}", err=True)
+
+
+def _report_agreement(manifest: Manifest) -> None:
+    if not (agreement := manifest.agreement):
+        return
+    if agreement.given_up:
+        click.echo(
+            f"The model strayed from its own fp32, so the bundle does without: {', '.join(agreement.given_up)}. "
+            "It is slower for that. Tuning on your own sentences, with --sample, may help.",
+            err=True,
+        )
+    if manifest.precision != "fp32":
+        click.echo(
+            f"On {agreement.sentences} {agreement.text} sentences it chooses {agreement}, "
+            f"and {agreement.same_outputs:.0%} of the translations are the same.",
+            err=True,
+        )

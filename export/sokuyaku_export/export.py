@@ -1,46 +1,41 @@
 """From a checkpoint to a bundle, and back."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 import numpy as np
 
 from sokuyaku import Translator
 from sokuyaku.bundle import (
-    FORMAT_VERSION,
     MANIFEST_NAME,
     Bundle,
     KnownTranslation,
     Manifest,
     Precision,
     Profile,
-    StoredFile,
-    write_record,
 )
 from sokuyaku.catalog import listed
 from sokuyaku.errors import BundleError, CheckpointError, InputError, OutputError
 from sokuyaku.io.atomic import check_writable, staged
 from sokuyaku_export.architecture import Network
-from sokuyaku_export.checkpoint import DESCRIPTION_NAME, WEIGHTS_NAME, Checkpoint, read_vocabulary
-from sokuyaku_export.graphs import build_graphs
+from sokuyaku_export.checkpoint import DESCRIPTION_NAME, Checkpoint, read_vocabulary
 from sokuyaku_export.graphs.scales import Scales
+from sokuyaku_export.proving.agreement import compare, is_faithful, read
+from sokuyaku_export.proving.habits import measure_habits, measure_margin
+from sokuyaku_export.proving.trial import Exercise, Trial, choose_exercises, directions, hold_out
 from sokuyaku_export.quantization import Tuned, tune
 from sokuyaku_export.quantization.source_text import written_in
-from sokuyaku_export.weights_file import read_weights, write_weights
+from sokuyaku_export.samples import sample_sentences
+from sokuyaku_export.weights_file import lazy_weights, read_weights, turn_in_place
+from sokuyaku_export.writing import amended, write_bundle
 
-_SAMPLES = {
-    "en": "The weather is nice today.",
-    "ja": "今日は天気が良いです。",
-    "de": "Das Wetter ist heute schön.",
-    "es": "Hoy hace buen tiempo.",
-    "fr": "Il fait beau aujourd'hui.",
-}
 _KNOWN_DIRECTIONS = 3
-# Other precisions have none, so that they search exactly as transformers does.
-_BEAM_MARGIN = 2.0
 
 
 def export_bundle(
@@ -52,32 +47,35 @@ def export_bundle(
 ) -> Manifest:
     """Write a bundle. It takes its name, replacing an older one, only after it has decoded and passed `check`.
 
-    `sample` has sentences in its source languages, on which to tune int8.
+    `sample` has sentences in its source languages, on which to tune int8. If the bundle strays from the model's
+    own fp32, it gives up speed until it does not, so its precision may be another.
     """
     check_destination(destination)
     if sample and not any(written_in(sample, source) for source in checkpoint.profile.sources):
         raise InputError(f"No line of the sample is in the script of {listed(checkpoint.profile.sources)}.")
-    for name, tensor in checkpoint.weights.items():
-        if not np.isfinite(tensor).all():
+    for name in checkpoint.weights:
+        if not np.isfinite(checkpoint.weights[name]).all():
             raise CheckpointError(f"The weight {name} holds NaN or infinity, so the checkpoint is damaged.")
-    with staged(destination) as folder:
+    size, (sample, held_out) = len(checkpoint.weights["embedding.weight"]), hold_out(sample)
+    with staged(destination) as folder, TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         folder.mkdir()
         try:
-            tuned = Tuned(checkpoint, Scales(), {})
-            if precision == "int8":
-                tuned = tune(
-                    checkpoint, lambda watched: Bundle(folder, _write_files(watched, folder, precision, None)), sample
-                )
-            manifest = _write_files(tuned.checkpoint, folder, precision, tuned.scales)
-            known = _decode_samples(folder, checkpoint.profile)
+            # Unless the caller keeps them, the weights are in memory once, and only until they are written.
+            checkpoint = replace(checkpoint, weights=(weights := dict(checkpoint.weights)))
+            turn_in_place(weights)
+            exact = write_bundle(checkpoint, Path(scratch), "fp32", Scales())
+            weights.clear()
+            checkpoint = replace(checkpoint, weights=lazy_weights(exact.folder / exact.manifest.weights))
+            exercises = choose_exercises(exact, size, held_out)
+            bundle = _write_proven(checkpoint, exact, folder, precision, exercises, sample)
+            bundle = _with_habits(bundle, exercises)
+            bundle = amended(bundle, known_translations=_decode_samples(folder, checkpoint.profile))
         except BundleError as cause:
-            reason = str(cause).replace(f"{folder}", destination.name)
+            reason = str(cause).replace(f"{folder}", destination.name).replace(scratch, destination.name)
             raise CheckpointError(f"The checkpoint's files do not fit together: {reason}") from cause
-        manifest = msgspec.structs.replace(manifest, known_translations=known, scores=tuned.scores)
-        write_record(folder / MANIFEST_NAME, manifest)
         if check:
             check(folder)
-    return manifest
+    return bundle.manifest
 
 
 def check_destination(destination: Path) -> None:
@@ -113,46 +111,46 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     return Checkpoint(architecture, profile, read_weights(folder / manifest.weights), read_vocabulary(folder, profile))
 
 
-def _write_files(checkpoint: Checkpoint, folder: Path, precision: Precision, scales: Scales | None) -> Manifest:
-    tensors = write_weights(folder / WEIGHTS_NAME, checkpoint.weights, precision)
-    built = build_graphs(checkpoint.architecture, tensors, scales)
-    for name, content in (checkpoint.vocabulary | built.files).items():
-        (folder / name).write_bytes(content)
-    manifest = Manifest(
-        format_version=FORMAT_VERSION,
-        profile=checkpoint.profile,
-        architecture=msgspec.to_builtins(checkpoint.architecture),
-        precision=precision,
-        weights=WEIGHTS_NAME,
-        **built.entries,
-        beam_margin=_BEAM_MARGIN if precision == "int8" else None,
-        files={path.name: StoredFile.measure(path) for path in sorted(folder.iterdir()) if path.name != MANIFEST_NAME},
-    )
-    write_record(folder / MANIFEST_NAME, manifest)
-    return manifest
+def _write_proven(
+    checkpoint: Checkpoint,
+    exact: Bundle,
+    folder: Path,
+    precision: Precision,
+    exercises: Sequence[Exercise],
+    sample: Sequence[str],
+) -> Bundle:
+    """The fastest bundle that does not stray from `exact`, which is itself the last resort."""
+    agreement = None
+    if precision != "fp32":
+        expected, ways = read(exact, exercises), [Tuned(checkpoint, Scales(), {})]
+        if precision == "int8":
+            ways = tune(checkpoint, partial(write_bundle, folder=folder, precision=precision, scales=None), sample)
+        for way in ways:
+            bundle = write_bundle(way.checkpoint, folder, precision, way.scales)
+            agreement = msgspec.structs.replace(compare(bundle, exercises, expected), given_up=way.given_up)
+            if is_faithful(agreement):
+                return amended(bundle, agreement=agreement, scores=way.scores)
+        given_up = *ways[-1].given_up, precision
+        agreement = msgspec.structs.replace(compare(exact, exercises, expected), given_up=given_up)
+    for name in exact.manifest.files:
+        (exact.folder / name).replace(folder / name)
+    return amended(Bundle(folder, exact.manifest), agreement=agreement)
+
+
+def _with_habits(bundle: Bundle, exercises: Sequence[Exercise]) -> Bundle:
+    trial = Trial(bundle)
+    # Other precisions have no margin, so that they search exactly as transformers does.
+    margin = measure_margin(trial, exercises) if bundle.manifest.precision == "int8" else None
+    return amended(bundle, habits=measure_habits(trial, exercises), beam_margin=margin)
 
 
 def _decode_samples(folder: Path, profile: Profile) -> tuple[KnownTranslation, ...]:
-    def samples_first(languages: Mapping[str, object]) -> list[str]:
-        return [
-            *(code for code in _SAMPLES if code in languages),
-            *(code for code in languages if code not in _SAMPLES),
-        ]
-
-    directions = (
-        (source, target)
-        for source in samples_first(profile.sources)
-        for target in samples_first(profile.targets)
-        if source != target
-    )
     known = []
-    for source, target in islice(directions, _KNOWN_DIRECTIONS):
-        text = _SAMPLES.get(source, _SAMPLES["en"])
+    for source, target in islice(directions(profile), _KNOWN_DIRECTIONS):
+        text = (sample_sentences(source) or sample_sentences("en"))[0]
         with Translator(folder, source=source, target=target, threads=1) as translator:
             result = translator.translate(text, beam=1, raw=True)
         if not math.isfinite(result.score):
             raise CheckpointError(f"Decoding {text!r} gave the score {result.score}, so the checkpoint is damaged.")
         known.append(KnownTranslation(source=source, target=target, text=text, translation=result.text))
-    if not known:
-        raise CheckpointError("The source and target languages are the same; name two with --from and --to.")
     return tuple(known)

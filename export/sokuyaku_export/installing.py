@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from sokuyaku import Translator
-from sokuyaku.bundle import Record
+from sokuyaku.bundle import Manifest, Record
 from sokuyaku.catalog import PIVOT
 from sokuyaku.errors import CheckpointError, LanguageError
 from sokuyaku.languages import match_code
@@ -82,8 +82,8 @@ def _chosen_first(offers: list[Offer], choice: str | None) -> list[Offer]:
     return sorted(offers, key=lambda offer: offer.choice != choice)
 
 
-def install(offer: Offer, destination: Path) -> None:
-    export_bundle(offer.fetch(), destination, check=partial(_check, offer))
+def install(offer: Offer, destination: Path) -> Manifest:
+    return export_bundle(offer.fetch(), destination, check=partial(_check, offer))
 
 
 def _check(offer: Offer, folder: Path) -> None:

@@ -5,7 +5,8 @@ ONNX multiplies them. In int8, each matrix and table has a scale for every outpu
 """
 
 import json
-from collections.abc import Container
+import mmap
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,8 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from sokuyaku.bundle import Precision
-from sokuyaku.errors import CheckpointError
-from sokuyaku_export.checkpoint import Weights
+from sokuyaku.errors import CheckpointError, OutputError
+from sokuyaku_export.checkpoint import LazyWeights, Tensor, Weights
 
 SCALE_SUFFIX = "_scale"
 _MOST_PAIR = 128
@@ -29,6 +30,20 @@ def output_table(weights: Container[str]) -> str:
 
 def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
     return np.ascontiguousarray(tensor.T if ".layers." in name else tensor)
+
+
+def turn_in_place(weights: Weights) -> None:
+    """Lay the matrices out in memory as the file has them, one at a time, so that writing it copies none."""
+    for name, tensor in weights.items():
+        if ".layers." in name and tensor.ndim == 2:
+            # Unlike the heap's memory, a mapping goes back to the system when it is freed.
+            weights[name] = turned = np.ndarray(tensor.shape, tensor.dtype, mmap.mmap(-1, tensor.nbytes), order="F")
+            for strip, source in zip(chunks(turned, 64), chunks(tensor, 64), strict=True):  # which stay in the cache
+                strip[...] = source
+
+
+def chunks(rows: NDArray[Any], size: int = 256) -> list[NDArray[Any]]:
+    return [rows[first : first + size] for first in range(0, len(rows), size)]
 
 
 def quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
@@ -47,7 +62,7 @@ def quantise(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.
     return levels.astype(np.int8), scale
 
 
-def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[str, ir.ExternalTensor]:
+def write_weights(path: Path, weights: Mapping[str, Tensor], precision: Precision) -> dict[str, ir.ExternalTensor]:
     """Write the file, and return a reference to each tensor in it."""
     stored: dict[str, NDArray[Any]] = {}
     for name, tensor in weights.items():
@@ -57,29 +72,51 @@ def write_weights(path: Path, weights: Weights, precision: Precision) -> dict[st
                 raise CheckpointError(f"The weight {name} is too large for fp16; choose another precision.")
             stored[name] = _turned(name, tensor.astype(np.float16))
         elif is_matrix and precision == "int8":
-            levels, stored[name + SCALE_SUFFIX] = quantise(tensor)
+            levels, stored[name + SCALE_SUFFIX] = map(np.concatenate, zip(*map(quantise, chunks(tensor)), strict=True))
             stored[name] = _turned(name, levels)
         else:
             stored[name] = _turned(name, tensor)
-    content = safetensors.numpy.save(stored)
-    path.write_bytes(content)
+    _save(stored, path)
     # The library does not give offsets. The format is a 64-bit size, a JSON header of that size, then data.
-    start = 8 + int.from_bytes(content[:8], "little")
+    with path.open("rb") as file:
+        header = file.read(int.from_bytes(file.read(8), "little"))
     return {
         name: ir.ExternalTensor(
             path.name,
-            start + entry["data_offsets"][0],
+            8 + len(header) + entry["data_offsets"][0],
             stored[name].nbytes,
             _TYPES[entry["dtype"]],
             shape=ir.Shape(entry["shape"]),
             name=name,
         )
-        for name, entry in json.loads(content[8:start]).items()
+        for name, entry in json.loads(header).items()
     }
 
 
+def _save(stored: dict[str, NDArray[Any]], path: Path) -> None:
+    path.touch()
+    mode = path.stat().st_mode
+    try:
+        safetensors.numpy.save_file(stored, path)
+    except safetensors.SafetensorError as cause:
+        raise OutputError(f"The weights cannot be written: {cause}.") from cause
+    path.chmod(mode)  # the library's own is for the owner alone
+
+
+def lazy_weights(path: Path) -> LazyWeights:
+    """Of an fp32 bundle."""
+
+    def fetch(name: str) -> Tensor:
+        with safetensors.safe_open(path, "numpy", backend="pread") as file:
+            tensor: Tensor = file.get_tensor(name)
+        return tensor.T if ".layers." in name else tensor
+
+    with safetensors.safe_open(path, "numpy", backend="pread") as file:
+        return LazyWeights(file.keys(), fetch)
+
+
 def read_weights(path: Path) -> Weights:
-    stored = safetensors.numpy.load_file(path)
+    stored = safetensors.numpy.load_file(path, backend="pread")
     weights = {
         name: _turned(name, tensor)
         for name, tensor in stored.items()

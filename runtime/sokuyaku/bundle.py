@@ -118,6 +118,28 @@ class KnownTranslation(Record, frozen=True, kw_only=True):
     translation: str
 
 
+class Agreement(Record, frozen=True, kw_only=True):
+    """How a bundle compares with its own fp32, reading fp32's greedy translations of sentences it was not tuned on."""
+
+    sentences: int
+    text: Literal["sample", "model-written", "made-up"]
+    same_tokens: float  # the share of steps at which it makes the same choice
+    same_outputs: float  # the share of sentences in which it always does
+    gap: float  # the mean difference in those tokens' log probabilities
+    regret: float  # the mean log probability, by fp32, that its own choices lose
+    given_up: tuple[str, ...] = ()  # what export did without, because the bundle strayed with it
+
+    def __str__(self) -> str:
+        return f"{self.same_tokens:.1%} of fp32's tokens"
+
+
+class Habits(Record, frozen=True, kw_only=True):
+    """What export has measured of a model, for the pipeline."""
+
+    stand_in: Annotated[str, msgspec.Meta(pattern="^[A-Z]$")] = "X"  # the letter of those that it copies best
+    copies_names: bool = False  # whether Latin names in another script's text need no stand-ins
+
+
 class Manifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     format_version: int
     profile: Profile
@@ -133,6 +155,8 @@ class Manifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     files: dict[str, StoredFile]
     known_translations: tuple[KnownTranslation, ...] = ()
     scores: dict[str, float] = {}
+    agreement: Agreement | None = None
+    habits: Habits = Habits()
 
 
 class _Version(msgspec.Struct):

@@ -83,6 +83,9 @@ def _logits(graph: Builder, rows: Rows, table: str, bias: Value | None, subset: 
     """A product with whole blocks of a table's rows: `subset`, or all of them and impossible ones to fill up."""
     size = graph.weight_shape(table)[0]
     padding = -size % BLOCK if subset is None else 0
+    if graph.stored == ir.DataType.FLOAT and not graph.portable:  # the table is too large to copy twice over
+        logits = times_transposed(graph, rows.values, graph.weight(table))
+        return graph.op("Pad", logits if bias is None else graph.op("Add", logits, bias), [0, padding], _NO_TOKEN, [2])
 
     # All that touches only weights is computed once, as the graph loads.
     def fitted(weight: Value | None, filler: float | None = None) -> Value | None:

@@ -10,7 +10,7 @@ import huggingface_hub
 import ml_dtypes  # noqa: F401  (teaches numpy, and so safetensors, bfloat16)
 import msgspec
 import numpy as np
-import safetensors.numpy
+import safetensors
 
 from sokuyaku.bundle import is_plain_name
 from sokuyaku.errors import CheckpointError
@@ -108,8 +108,8 @@ class Repository:
 
 def _read_safetensors(path: Path) -> Weights:
     try:
-        return {
-            name: tensor.astype(np.float32, copy=False) for name, tensor in safetensors.numpy.load_file(path).items()
-        }
+        # A mapped file would count twice in memory.
+        with safetensors.safe_open(path, "numpy", backend="pread") as file:
+            return {name: file.get_tensor(name).astype(np.float32, copy=False) for name in file.offset_keys()}
     except (safetensors.SafetensorError, TypeError) as cause:
         raise CheckpointError(f"{path} is damaged or half-copied: {cause}.") from cause

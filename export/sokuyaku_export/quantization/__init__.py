@@ -7,10 +7,10 @@ import numpy as np
 
 from sokuyaku.bundle import Bundle
 from sokuyaku_export.architecture import Architecture
-from sokuyaku_export.checkpoint import Checkpoint
+from sokuyaku_export.checkpoint import Checkpoint, LazyWeights, Tensor
 from sokuyaku_export.graphs.candidates import PREVIEWED, ban
 from sokuyaku_export.graphs.scales import Scales
-from sokuyaku_export.quantization.calibration import Observations, observe
+from sokuyaku_export.quantization.calibration import observe
 from sokuyaku_export.quantization.equalising import equalise
 from sokuyaku_export.quantization.ranges import input_ranges, state_peaks
 from sokuyaku_export.quantization.screening import fit_screen
@@ -22,25 +22,36 @@ class Tuned:
     checkpoint: Checkpoint  # with the further weights that calibration derives
     scales: Scales
     scores: dict[str, float]
+    given_up: tuple[str, ...] = ()
 
 
 def tune(
     checkpoint: Checkpoint, write_for_watching: Callable[[Checkpoint], Bundle], sample: Sequence[str] = ()
-) -> Tuned:
-    def watch(sentences: int) -> Observations:
-        return observe(write_for_watching(checkpoint), len(checkpoint.weights["embedding.weight"]), sentences, sample)
-
+) -> list[Tuned]:
+    """Ways to run the model in int8, from the fastest to the one that assumes least."""
+    size = len(checkpoint.weights["embedding.weight"])
     if isinstance(checkpoint.architecture, Architecture) and not checkpoint.architecture.equalised:
-        checkpoint = equalise(checkpoint, watch(96))
-    seen, weights = watch(384), dict(checkpoint.weights)
-    scales = Scales(state_peaks(seen), input_ranges(seen))
+        checkpoint = equalise(checkpoint, observe(write_for_watching(checkpoint), size, 4, sample))
+    seen, weights = observe(write_for_watching(checkpoint), size, 12, sample), checkpoint.weights
+    peaks, ranges = state_peaks(seen), input_ranges(seen)
     # The output layer's input lies far from zero in a few channels, which would set the int8 step for all.
     table, decoded = weights[output_table(weights)], np.concatenate(seen.decoded)
-    weights["tuned.centre"] = centre = decoded.mean(axis=0)
-    weights["tuned.bias"] = bias = weights.get("output.bias", 0) + table @ centre
-    scores = {}
-    if screen := fit_screen(table, bias + ban(checkpoint.architecture, len(table)), decoded - centre):
-        weights |= screen.weights
-        scales.input_ranges[PREVIEWED] = -screen.peak, screen.peak
-        scores["screen_miss_rate"] = screen.miss_rate
-    return Tuned(replace(checkpoint, weights=weights), scales, scores)
+    decoded -= (centre := decoded.mean(axis=0))
+    bias = weights.get("output.bias", 0) + table @ centre
+    centred = _with_weights(checkpoint, {"tuned.centre": centre, "tuned.bias": bias})
+    ways, given_up = [], tuple[str, ...]()
+    if screen := fit_screen(table, bias + ban(checkpoint.architecture, len(table)), decoded):
+        scales = Scales(peaks, ranges | {PREVIEWED: (-screen.peak, screen.peak)})
+        ways.append(Tuned(_with_weights(centred, screen.weights), scales, {"screen_miss_rate": screen.miss_rate}))
+        given_up = ("screen",)
+    return [
+        *ways,
+        Tuned(centred, Scales(peaks, ranges), {}, given_up),
+        Tuned(centred, Scales(), {}, (*given_up, "fixed scales")),
+    ]
+
+
+def _with_weights(checkpoint: Checkpoint, further: dict[str, Tensor]) -> Checkpoint:
+    weights = checkpoint.weights
+    both = LazyWeights([*weights, *further], lambda name: (further if name in further else weights)[name])
+    return replace(checkpoint, weights=both)

@@ -11,26 +11,33 @@ import msgspec
 import numpy as np
 
 from sokuyaku_export.architecture import Architecture
-from sokuyaku_export.checkpoint import Checkpoint
+from sokuyaku_export.checkpoint import Checkpoint, LazyWeights, Tensor
 from sokuyaku_export.quantization.calibration import Observations
 
 _READERS = ("query_key_value", "query", "input", "gate")
 
 
 def equalise(checkpoint: Checkpoint, seen: Observations) -> Checkpoint:
-    weights = dict(checkpoint.weights)
+    by_input: dict[str, Tensor] = {}
+    by_output: dict[str, Tensor] = {}
+
+    def rescaled(name: str) -> Tensor:
+        tensor = checkpoint.weights[name] * by_input[name] if name in by_input else checkpoint.weights[name]
+        if (factors := by_output.get(name)) is None:
+            return tensor
+        # The values are the last outputs of a joined product.
+        divided: Tensor = tensor.T / np.pad(factors, (len(tensor) - len(factors), 0), constant_values=1)
+        return divided.T
+
+    weights = LazyWeights(checkpoint.weights, rescaled)
     for activation, maker, readers in _sites(checkpoint):
         peaks = seen.activations[activation].peaks
         read = np.abs(np.concatenate([weights[f"{reader}.weight"] for reader in readers])).max(axis=0)
         # Half of the unevenness moves into the weights. The floors leave silent or unread channels be.
         factors = np.sqrt(np.maximum(peaks, np.median(peaks) / 4) / np.maximum(read, np.median(read) / 4 + 1e-6))
         factors /= np.median(factors)
-        for reader in readers:
-            weights[f"{reader}.weight"] = weights[f"{reader}.weight"] * factors
-        for name in weights.keys() & {f"{maker}.weight", f"{maker}.bias"}:
-            # The values are the last outputs of a joined product.
-            divisors = np.pad(factors, (len(weights[name]) - len(factors), 0), constant_values=1)
-            weights[name] = (weights[name].T / divisors).T
+        by_input |= {f"{reader}.weight": factors for reader in readers}
+        by_output |= {f"{maker}.weight": factors, f"{maker}.bias": factors}
     return replace(
         checkpoint, weights=weights, architecture=msgspec.structs.replace(checkpoint.architecture, equalised=True)
     )

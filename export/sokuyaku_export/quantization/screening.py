@@ -6,18 +6,22 @@ One more logit stands for all that are not scored, or their probability would be
 """
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from sokuyaku.engine.session import Array
 from sokuyaku_export.graphs.candidates import BLOCK, RESCORED
+from sokuyaku_export.weights_file import chunks
 
 _MOST_COMMON = 6144
 _RANK_SHARES = 1 / 4, 3 / 8  # of the width
 _LEAST_VOCABULARY = 6000  # below this, a screen saves too little
 _MOST_MISSES = 0.002
 _SAMPLE = 2000
+_VECTORS, _TOKENS = 100, 2000  # in a chunk, since all the logits at once would take gigabytes
 _LEAST_VARIETY = 50  # different tokens in the sample; with fewer, it says nothing of real text
 
 
@@ -33,69 +37,97 @@ def fit_screen(table: Array, bias: Array, decoded: Array) -> Screen | None:
     if len(table) < _LEAST_VOCABULARY:
         return None
     held_out, fitting = np.split(np.random.default_rng(0).permutation(decoded), [min(_SAMPLE, len(decoded) // 4)])
-    sample = fitting[:_SAMPLE]
-    logits = sample @ table.T + bias
-    likelihoods = np.quantile(logits - logits.max(axis=1, keepdims=True), 0.99, axis=0, overwrite_input=True)
     # With those that are rescored, the common tokens fill whole blocks.
     count = min(_MOST_COMMON, len(table) // 5) // BLOCK * BLOCK - RESCORED
-    common, rare = np.split(np.argsort(-likelihoods, kind="stable"), [count])
-    best = (held_out @ table.T + bias).argmax(axis=1)
+    best = _by_chunks(lambda vectors: (vectors @ table.T + bias).argmax(axis=1), held_out)
     if len(set(best)) < _LEAST_VARIETY:
         return None
-    projection, components = _factorise(table[rare], fitting)
+    common, rare = np.split(np.argsort(-_likelihoods(table, bias, fitting[:_SAMPLE]), kind="stable"), [count])
+    mean_row = np.sum([table[tokens].sum(axis=0) for tokens in chunks(rare)], axis=0) / len(rare)
+    projection, to_components = _factorise((table[tokens] - mean_row for tokens in chunks(rare, _TOKENS)), fitting)
+
+    def stand_in(rank: int, tokens: Array) -> Array:
+        """The first components, and the length of all the others."""
+        components = (table[tokens] - mean_row) @ to_components
+        return np.column_stack([components[:, :rank], np.linalg.norm(components[:, rank:], axis=1)])
+
     # The graph multiplies by whole blocks.
     for rank in (math.ceil(share * table.shape[1] / BLOCK) * BLOCK for share in _RANK_SHARES):
         if rank > table.shape[1] // 2:
             break
+        up, left_out = np.split(_by_chunks(partial(stand_in, rank), rare, _TOKENS), [rank], axis=1)
         # A token whose weights the stand-in fits badly gets the benefit of the doubt.
-        offsets = bias[rare] + 2 * np.linalg.norm(components[:, rank:], axis=1)
+        offsets = bias[rare] + 2 * left_out[:, 0]
         # int8 wants channels of one size on both sides of the product.
-        sizes = np.sqrt(components[:, :rank].std(axis=0))
-        down, up = projection[:, :rank] * sizes, components[:, :rank] / sizes
-        survivors = rare[_picked(held_out @ down @ up.T + offsets)]
-        miss_rate = float(np.mean(~np.isin(best, common) & (survivors != best[:, None]).all(axis=1)))
+        sizes = np.sqrt(up.std(axis=0))
+        up /= sizes
+        pick = partial(_picked, rare, down := projection[:, :rank] * sizes, up, offsets)
+        miss_rate = float(np.mean(~np.isin(best, common) & (_by_chunks(pick, held_out) != best[:, None]).all(axis=1)))
         if miss_rate <= _MOST_MISSES:
             weights = {"common": common, "rare": rare, "down.weight": down.T, "up.weight": up, "up.bias": offsets}
-            picked = _picked(sample @ down @ up.T + offsets)
-            weights |= _fit_rest(sample, table[rare].mean(axis=0), logits[:, rare], picked)
+            weights |= _fit_rest(fitting[: _SAMPLE // 2], table, bias, common, mean_row, pick)
             peak = float(np.abs(decoded @ down).max())
             return Screen({f"tuned.{name}": tensor for name, tensor in weights.items()}, peak, miss_rate)
     return None
 
 
-def _fit_rest(vectors: Array, mean_row: Array, logits: Array, picked: Array) -> dict[str, Array]:
+def _by_chunks(work: Callable[[Array], Array], rows: Array, size: int = _VECTORS) -> Array:
+    return np.concatenate([work(chunk) for chunk in chunks(rows, size)])
+
+
+def _likelihoods(table: Array, bias: Array, vectors: Array) -> Array:
+    """How near each token comes to being the best, at its nearest in a chunk of the vectors."""
+    total = np.zeros(len(table), np.float32)
+    for chunk in chunks(vectors, _VECTORS):
+        logits = chunk @ table.T
+        logits += bias
+        logits -= logits.max(axis=1, keepdims=True)
+        total += logits.max(axis=0)
+    return total
+
+
+def _fit_rest(
+    vectors: Array, table: Array, bias: Array, common: Array, mean_row: Array, pick: Callable[[Array], Array]
+) -> dict[str, Array]:
     """Weights over a vector and its picked logits, for a logit that is worth all the unpicked rare ones together.
 
     It lies between the rare tokens' mean logit and the picked ones' mean. Only those two numbers are fitted, since a
     full regression would stray on vectors unlike the sample's, such as those that end a sentence.
     """
-    floor, top = vectors @ mean_row, np.take_along_axis(logits, picked, axis=1).mean(axis=1)
-    np.put_along_axis(logits, picked, -np.inf, axis=1)
-    peaks = logits.max(axis=1)
-    totals = peaks + np.log(np.exp(logits - peaks[:, None]).sum(axis=1))
-    share = np.polyfit(top - floor, totals - floor, 1)[0].clip(0, 1)
+
+    def picked_and_rest(chunk: Array) -> Array:
+        picked, logits = pick(chunk), chunk @ table.T + bias
+        top = np.take_along_axis(logits, picked, axis=1).mean(axis=1)
+        np.put_along_axis(logits, picked, -np.inf, axis=1)
+        logits[:, common] = -np.inf
+        logits -= (peaks := logits.max(axis=1))[:, None]
+        return np.column_stack([top, peaks + np.log(np.exp(logits, out=logits).sum(axis=1))])
+
+    top, totals = _by_chunks(picked_and_rest, vectors).T - vectors @ mean_row
+    share = np.polyfit(top, totals, 1)[0].clip(0, 1)
     weights = np.concatenate([(1 - share) * mean_row, np.full(RESCORED, share / RESCORED)])
-    offset = np.mean(totals - floor - share * (top - floor), keepdims=True)
+    offset = np.mean(totals - share * top, keepdims=True)
     return {"rest": weights.astype(np.float32), "rest_offset": offset.astype(np.float32)}
 
 
-def _picked(preview: Array) -> Array:
+def _picked(rare: Array, down: Array, up: Array, offsets: Array, vectors: Array) -> Array:
     """What the graph picks: the best token of each of the best blocks."""
-    blocks = np.pad(preview, [(0, 0), (0, -preview.shape[1] % BLOCK)], constant_values=-np.inf)
-    blocks = blocks.reshape(len(preview), -1, BLOCK)
-    best = np.argpartition(-blocks.max(axis=2), RESCORED, axis=1)[:, :RESCORED]
-    places: Array = best * BLOCK + np.take_along_axis(blocks.argmax(axis=2), best, axis=1)
-    return places
+    blocks = np.full((len(vectors), math.ceil(len(rare) / BLOCK), BLOCK), -np.inf, np.float32)
+    np.add(vectors @ down @ up.T, offsets, out=blocks.reshape(len(vectors), -1)[:, : len(rare)])
+    places = blocks.argmax(axis=2)
+    best = np.argpartition(-np.take_along_axis(blocks, places[:, :, None], 2)[:, :, 0], RESCORED, axis=1)[:, :RESCORED]
+    tokens: Array = rare[best * BLOCK + np.take_along_axis(places, best, axis=1)]
+    return tokens
 
 
-def _factorise(table: Array, vectors: Array) -> tuple[Array, Array]:
-    """Factors of `table`, less a row that all share, whose first columns best predict these vectors' logits."""
+def _factorise(table: Iterable[Array], vectors: Array) -> tuple[Array, Array]:
+    """Matrices for vectors and for the table's rows, whose products' first columns best predict the logits."""
     covariance = np.cov(vectors.T)
     # Real text differs from the sample, so its correlations are not trusted in full.
     covariance = 0.9 * covariance + 0.1 * np.diag(np.diag(covariance)) + 1e-12 * np.eye(len(covariance))
     variances, axes = np.linalg.eigh(covariance)
-    whitened = (table - table.mean(axis=0)) @ (axes * np.sqrt(variances)).astype(np.float32)
-    # The table is in order of likelihood, and the likelier tokens matter more.
-    weighted = whitened / np.sqrt(2 + np.arange(len(table), dtype=np.float32) / 4000)[:, None]
-    directions = np.linalg.eigh(weighted.T @ weighted)[1][:, ::-1]
-    return (axes / np.sqrt(variances) @ directions).astype(np.float32), whitened @ directions
+    whitening = axes * np.sqrt(variances)
+    # The chunks are in order of likelihood, and the likelier tokens matter more.
+    gram = sum(rows.T @ rows / (2 + (place + 0.5) * _TOKENS / 4000) for place, rows in enumerate(table))
+    directions = np.linalg.eigh(whitening.T @ gram @ whitening)[1][:, ::-1]
+    return (axes / np.sqrt(variances) @ directions).astype(np.float32), (whitening @ directions).astype(np.float32)

@@ -27,7 +27,7 @@ def models_command(context: click.Context) -> None:
 
 @models_command.command("list")
 def list_command() -> None:
-    """Name, languages, precision, size, licence and origin, separated by tabs."""
+    """Name, languages, precision, size, licence, origin and agreement with fp32, separated by tabs."""
     for folder in available():
         try:
             manifest = read_manifest(folder)
@@ -36,11 +36,8 @@ def list_command() -> None:
             continue
         profile, size = manifest.profile, sum(file.size for file in manifest.files.values())
         languages = f"{listed(profile.sources)} to {listed(profile.targets)}"
-        click.echo(
-            "\t".join(
-                [folder.name, languages, manifest.precision, f"{size / 1e6:.0f} MB", profile.licence, profile.origin]
-            )
-        )
+        fields = [folder.name, languages, manifest.precision, f"{size / 1e6:.0f} MB", profile.licence, profile.origin]
+        click.echo("\t".join([*fields, str(manifest.agreement or "")]))
     click.echo(f"Models are installed in {models_folder()}", err=True)
 
 

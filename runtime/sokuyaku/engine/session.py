@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -58,7 +58,13 @@ class Session:
     """A loaded graph. Any number of threads may run it at once."""
 
     def __init__(
-        self, path: Path, threads: int = 1, unsigned: bool = False, spin_between_runs: bool = False, device: str = "cpu"
+        self,
+        path: Path,
+        threads: int = 1,
+        unsigned: bool = False,
+        spin_between_runs: bool = False,
+        device: str = "cpu",
+        packed: bool = True,
     ) -> None:
         self.path, self._device = path, device
         if str(path) != str(path).encode(errors="replace").decode():
@@ -71,6 +77,7 @@ class Session:
         options.add_session_config_entry("session.disable_quant_qdq", "1")
         # Shapes change from run to run, so a remembered layout would only pile up.
         options.enable_mem_pattern = False
+        options.add_session_config_entry("session.disable_prepacking", str(int(not packed)))
         if unsigned:
             # The entry is read only at this level.
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
@@ -117,8 +124,8 @@ class Session:
     def provider(self) -> str:
         return str(self.native.get_providers()[0])
 
-    def bind(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> "Binding":
-        return Binding(self, inputs, outputs)
+    def bind(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Callable[[], None]:
+        return Binding(self, inputs, outputs).run
 
 
 def int8_saturates(bundle: Bundle) -> bool:

@@ -1,13 +1,13 @@
 """Runs a bundle's encoder and its cached step for search, knowing only each state's role."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from sokuyaku.bundle import Bundle, States
 from sokuyaku.engine.search import Candidates
-from sokuyaku.engine.session import Array, Binding, Session, int8_saturates
+from sokuyaku.engine.session import Array, Session, int8_saturates
 
 # Few enough that the encoder's activations stay in the processor's cache, and its memory stays small.
 _ENCODER_TOKENS = 384
@@ -68,11 +68,12 @@ def padded(rows: Sequence[Sequence[int]]) -> Array:
     return tokens
 
 
-def load_stepper(bundle: Bundle, threads: int) -> Stepper:
+def load_stepper(bundle: Bundle, threads: int, packed: bool = True) -> Stepper:
+    """Unless they are `packed`, the weights take no memory but their file's, and each run is slower."""
     graphs = bundle.manifest.fused
     unsigned = int8_saturates(bundle)
-    encoder = Session(bundle.folder / graphs.encoder, threads, unsigned)
-    step = Session(bundle.folder / graphs.step, threads, unsigned, spin_between_runs=True)
+    encoder = Session(bundle.folder / graphs.encoder, threads, unsigned, packed=packed)
+    step = Session(bundle.folder / graphs.step, threads, unsigned, spin_between_runs=True, packed=packed)
     return Stepper(encoder, step, graphs.memory, graphs.cache)
 
 
@@ -98,13 +99,13 @@ class _Buffers:
         self.position, self.source_lengths = np.zeros(1, np.int32), np.empty(slots, np.int32)
         self.tokens = np.empty(slots, np.int64)
         self.scores, self.ids = np.empty((slots, candidates), np.float32), np.empty((slots, candidates), np.int64)
-        self._bindings: dict[int, Binding] = {}
+        self._bindings: dict[int, Callable[[], None]] = {}
 
     def run(self, count: int) -> None:
         """One step of the first `count` slots."""
         if count not in self._bindings:
             self._bindings[count] = self._bind(count)
-        self._bindings[count].run()
+        self._bindings[count]()
 
     def grow(self, count: int) -> None:
         old, positions = self.cache, self.cache.shape[3]
@@ -112,7 +113,7 @@ class _Buffers:
         self.cache[:, :count, :, :positions] = old[:, :count]
         self._bindings, self.reusable = {}, False
 
-    def _bind(self, count: int) -> Binding:
+    def _bind(self, count: int) -> Callable[[], None]:
         inputs: dict[str, Array] = {
             "tokens": self.tokens[:count],
             "position": self.position,

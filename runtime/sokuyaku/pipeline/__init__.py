@@ -60,7 +60,7 @@ class Pipeline:
             for formality in ("auto", *self._profile.targets[codes[1]].formalities)
         }
         self.direction = self._directions["auto"]
-        self._segmenter = Segmenter(self.tokenizer, *languages, self._profile.max_source_tokens)
+        self._segmenter = Segmenter(self.tokenizer, *languages, self._profile.max_source_tokens, self.manifest.habits)
         self._capitals = MissingCapitals(self.tokenizer, self._profile.unknown_id)
 
     def run(self, texts: Sequence[Marked], options: Options, call: Call) -> list[Outcome]:

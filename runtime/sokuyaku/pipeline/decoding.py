@@ -50,7 +50,7 @@ class Decoder:
                 whole = with_units or fault.code == "unit"
                 span, text = restate(quantity, source.plain, *self.reranker.languages, whole)
                 kept.append((span, Kept(text, Kind.QUANTITY)))
-        has_lost_count = source.shown != source.text and cost(faults) >= COSTS["number"]
+        has_lost_count = source.shows_counts and cost(faults) >= COSTS["number"]
         if not kept and not has_lost_count:
             return None
         return self.segmenter.with_source(result.part, source.with_kept(kept)), self._plain_search

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from sokuyaku.bundle import Habits
 from sokuyaku.checks.memory import Segments
 from sokuyaku.errors import InputError
 from sokuyaku.languages import Language
@@ -34,9 +35,12 @@ _STRICTEST_FIRST = Kind.POSITIONAL, Kind.NAMED, Kind.FORMAT, Kind.LITERAL, Kind.
 
 
 class Segmenter:
-    def __init__(self, tokenizer: Tokenizer, source: Language, target: Language, most_tokens: int) -> None:
+    def __init__(
+        self, tokenizer: Tokenizer, source: Language, target: Language, most_tokens: int, habits: Habits
+    ) -> None:
         self._tokenizer, self._language, self._target, self._most = tokenizer, source, target, most_tokens
-        self._is_other_script = source.differs_in_script(target)
+        self._letter = habits.stand_in
+        self._masks_names = source.differs_in_script(target) and not (habits.copies_names and target.script == "Latn")
         self._capitals = Capitals(source, lambda word: len(tokenizer.encode(word)))
 
     def raw_ids(self, text: str) -> list[int]:
@@ -100,16 +104,17 @@ class Segmenter:
             # A tag may part two neighbours.
             for found in (_KEPT if marked.spans else _KEPT_RUN).finditer(text):
                 kept.append((found.span(), _joined(plain, found[0], start + found.start(), marked)))
-        part = self.with_source(Part(sentence, source := Masked(text, kept, marked.number), [], shouted), source)
+        source = Masked(text, kept, marked.number, self._letter)
+        part = self.with_source(Part(sentence, source, [], shouted), source)
         return part if self._tokenizer.unreadable.isdisjoint(part.ids) else self._without_unreadable(part)
 
     def _in_target_script(self, text: str) -> list[tuple[Span, Kept]]:
-        """A model that translates both ways would turn these words into the source's language.
+        """Many models would drop these words, or turn them into the source's language.
 
         A lone word in a spaced script is left out, since it is often part of the source's own, as in Tシャツ.
         """
         target = self._target
-        if (text.isascii() and target.script != "Latn") or not self._is_other_script or not target.letters.search(text):
+        if (text.isascii() and target.script != "Latn") or not self._masks_names or not target.letters.search(text):
             return []
         runs: list[Span] = []
         for start, end in (found.span() for found in target.letters.finditer(text)):

@@ -22,16 +22,27 @@ def stand_in(number: int) -> str:
     return f"X{number}"
 
 
+def _swapped(text: str, letter: str) -> str:
+    """Stand-ins take the letter, and whatever looked like one with that letter takes theirs. Twice undoes it."""
+    if letter == "X":
+        return text
+    wide = chr(ord(letter) + ord("Ａ") - ord("A"))
+    return re.sub(rf"[XＸ{letter}{wide}](?=\d)", lambda found: letter if found[0] in "XＸ" else "X", text)
+
+
 class Masked:
     """A sentence whose kept spans are replaced by stand-ins, numbered from 1.
 
     The model reads `shown`, in which a count has a number for its stand-in. `read_back` undoes that in its answer.
-    `number` is the one to show, where the sentence is a plural's form.
+    `number` is the one to show, where the sentence is a plural's form. `letter` starts the stand-ins that it is shown.
     """
 
-    __slots__ = "_counts", "kept", "plain", "rewrite", "shown", "spans", "text"
+    __slots__ = "_counts", "_letter", "kept", "plain", "rewrite", "shown", "spans", "text"
 
-    def __init__(self, plain: str, spans: Sequence[tuple[Span, Kept]] = (), number: int | None = None) -> None:
+    def __init__(
+        self, plain: str, spans: Sequence[tuple[Span, Kept]] = (), number: int | None = None, letter: str = "X"
+    ) -> None:
+        self._letter = letter
         self.plain, self.spans = plain, sorted(spans, key=itemgetter(0)) if spans else []
         self.kept = [kept for _, kept in self.spans]
         self.rewrite = Rewrite(plain, map(self._edit, range(len(self.kept)))) if spans else _UNCHANGED
@@ -42,10 +53,16 @@ class Masked:
             present = set(re.findall(r"(?<![X\d])\d+", self.text))
             free = (one for one in dict.fromkeys([str(number or _COUNTS[0]), *_COUNTS]) if one not in present)
             numbers = dict(zip(counts, free, strict=False))
-            self.shown = STAND_IN.sub(lambda found: numbers.get(found[0], found[0]), self.text)
+            self.shown = _swapped(STAND_IN.sub(lambda found: numbers.get(found[0], found[0]), self.text), letter)
             self._counts = {shown: name for name, shown in numbers.items()}
 
+    @property
+    def shows_counts(self) -> bool:
+        return bool(self._counts)
+
     def read_back(self, translation: str) -> str:
+        if self.kept:
+            translation = _swapped(translation, self._letter)
         if not self._counts:
             return translation
         return re.sub(r"X?\d+", lambda found: self._counts.get(found[0], found[0]), translation)
@@ -61,7 +78,7 @@ class Masked:
             if taken.isdisjoint(places := range(*span)):
                 taken.update(places)
                 kept.append((span, one))
-        return Masked(self.plain, kept)
+        return Masked(self.plain, kept, letter=self._letter)
 
     def _edit(self, index: int) -> Edit:
         (start, end), kept = self.spans[index]

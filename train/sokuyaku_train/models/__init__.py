@@ -1,13 +1,14 @@
 """The networks, and their weights under a checkpoint's names."""
 
 import re
+from collections.abc import Mapping
 
 import torch
 from torch import nn
 
 from sokuyaku.errors import TrainingError
 from sokuyaku_export.architecture import Architecture, Network, Recurrent
-from sokuyaku_export.checkpoint import Weights
+from sokuyaku_export.checkpoint import Tensor, Weights
 from sokuyaku_train.models.recurrent import RecurrentModel
 from sokuyaku_train.models.transformer import Transformer
 from sokuyaku_train.recipe import Model
@@ -30,7 +31,7 @@ def new_model(shape: Model, vocabulary_size: int) -> nn.Module:
     return Transformer(network, vocabulary_size, shape.feed_forward, PADDING, shape.dropout, shape.embedding_dropout)
 
 
-def model_from(network: Network, weights: Weights, shape: Model) -> nn.Module:
+def model_from(network: Network, weights: Mapping[str, Tensor], shape: Model) -> nn.Module:
     """Only the dropout comes from `shape`."""
     size = len(weights["embedding.weight"])
     model: nn.Module
