@@ -15,18 +15,18 @@ Pair = tuple[str, str]
 
 # How many pairs of each corpus a run on a CPU takes. Dictionaries list common words first, so theirs are the first.
 KINDS = {
-    "everyday": {"../tatoeba": 120_000},
-    "history": {"../kyoto": 14_000},
-    "fiction": {"scp": 105_000},
+    "everyday": {"../tatoeba": 230_000},
+    "history": {"../kyoto": 50_000},
+    "fiction": {"scp": 260_000},
     "talk": {"ami_meetings": 3000, "tufs": 3000, "jec_basic": 6000, "mintaka": 2000, "open_guides": 2000,
              "storybooks": 400, "gnome_help": 1300},
-    "general": {"jmmlu": 20_000, "cataclysm": 14_000, "optech": 2500, "tech_books": 4000, "elona": 1500},
-    "interfaces": {"ui_apache": 52_000, "ui_mit_bsd": 26_000, "ui_permissive": 16_000, "ui_home_assistant": 16_000,
-                   "ui_japanese_first": 7000},
-    "manuals": {"mdn": 9000, "python_docs": 3000, "php": 3000, "web_frameworks": 2000, "tensorflow": 1500,
-                "django_docs": 1500, "docker": 500, "keycloak": 1000, "kubernetes": 500, "owasp": 1000},
-    "words": {"dict_edict": 40_000, "dict_en_ja": 30_000, "wiki_titles": 40_000, "cldr_names": 8400,
-              "dict_names": 8000},
+    "general": {"jmmlu": 27_000, "cataclysm": 35_000, "optech": 7000, "tech_books": 10_000, "elona": 2500},
+    "interfaces": {"ui_apache": 52_000, "ui_mit_bsd": 26_000, "ui_permissive": 16_000, "ui_home_assistant": 24_000,
+                   "ui_japanese_first": 8000},
+    "manuals": {"mdn": 22_000, "python_docs": 8000, "php": 7000, "web_frameworks": 6000, "tensorflow": 4000,
+                "django_docs": 4000, "docker": 2000, "keycloak": 2500, "kubernetes": 1500, "owasp": 2500},
+    "words": {"dict_edict": 80_000, "dict_en_ja": 50_000, "wiki_titles": 80_000, "cldr_names": 8400,
+              "dict_names": 15_000},
 }  # fmt: skip
 
 _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ％]+|(?<=[０-９])[，．：](?=[０-９])")
