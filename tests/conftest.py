@@ -24,6 +24,7 @@ torch.set_num_threads(1)
 def nothing_installed(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SOKUYAKU_MODELS", str(tmp_path_factory.mktemp("installed")))
+        patch.setenv("SOKUYAKU_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SOKUYAKU_MIRROR", "no network in tests")  # `get` refuses it
         yield
 

@@ -4,7 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sokuyaku.errors import CancelledError, SokuyakuError
-from sokuyaku.results import Alternative, Document, Doubt, FileReport, Segment, Translation, TranslationWarning
+from sokuyaku.results import (
+    Alternative,
+    Detection,
+    Document,
+    Doubt,
+    FileReport,
+    Segment,
+    Translation,
+    TranslationWarning,
+)
 
 if TYPE_CHECKING:
     from sokuyaku.checks import check
@@ -14,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Alternative",
     "CancelledError",
+    "Detection",
     "Document",
     "Doubt",
     "FileReport",

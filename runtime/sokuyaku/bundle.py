@@ -148,6 +148,7 @@ class Manifest(Record, frozen=True, kw_only=True, omit_defaults=True):
     weights: str
     fused: Graphs  # for ONNX Runtime on the CPU
     portable: Graphs  # standard operators only
+    half: Graphs | None = None  # the portable ones with their products in fp16, for a GPU
     explaining: Graphs  # the portable ones, with their activations as further outputs
     saturation_probe: str | None = None  # only in version 1, whose int8 weights can saturate
     inspect: str | None  # a graph that reads a whole translation, and gives its attention to the source
@@ -209,11 +210,12 @@ class Bundle:
 
     folder: Path
     manifest: Manifest
+    packs: Path | None = None  # its folder in the cache; see engine.packs
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         manifest = read_manifest(folder)
-        pairs = manifest.fused, manifest.portable, manifest.explaining
+        pairs = list(filter(None, [manifest.fused, manifest.portable, manifest.half, manifest.explaining]))
         graphs = manifest.saturation_probe, manifest.inspect, *(n for pair in pairs for n in (pair.encoder, pair.step))
         used = {manifest.weights, *filter(None, graphs), *vocabulary_files(manifest.profile)}
         for name in sorted(used | set(manifest.files)):

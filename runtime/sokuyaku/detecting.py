@@ -10,6 +10,7 @@ from sokuyaku.languages.scripts import text_length
 from sokuyaku.languages.sentences import find_sentences
 from sokuyaku.patterns import deferred
 from sokuyaku.protect.plain_text import PlainText
+from sokuyaku.results import Detection
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
@@ -21,15 +22,11 @@ _TELLING_WEIGHT = 24
 # A language that is no candidate must be this many times as likely as the best that is.
 _CLEARLY = 8
 _SURE = 0.9
+UNKNOWN = Detection(None, 0.0)
 
 
-def detect_language(text: str, candidates: Collection[str]) -> str | None:
-    return detect_with_confidence(text, candidates)[0]
-
-
-def language_runs(text: str, candidates: Collection[str]) -> list[tuple[str, str | None]]:
+def language_runs(text: str, whole: str | None, candidates: Collection[str]) -> list[tuple[str, str | None]]:
     """The text in stretches, each with its language. A sentence leaves the whole text's only on clear evidence."""
-    whole = detect_language(text, candidates)
     sentences = [one for one in find_sentences(text, RECORDS["en"], split=True) if not one.is_label]
     runs, start, current = list[tuple[str, str | None]](), 0, None
     for index, (span, outer, _) in enumerate(sentences if len(sentences) > 1 else ()):
@@ -50,11 +47,11 @@ def _own_language(sentence: str, whole: str | None, candidates: Collection[str])
     has_rival = any(code != whole and not find_language(code).differs_in_script(main) for code in candidates)
     if main.letters.search(sentence) and not (has_rival and text_length(sentence) >= 2 * _TELLING_WEIGHT):
         return whole
-    language, confidence = detect_with_confidence(sentence, candidates)
+    language, confidence = detect(sentence, candidates)
     return language if language and confidence > _SURE else whole
 
 
-def detect_with_confidence(text: str, candidates: Collection[str]) -> tuple[str | None, float]:
+def detect(text: str, candidates: Collection[str]) -> Detection:
     """The confidence is the script's share of the text or, where that does not decide, py3langid's probability."""
     sample = PlainText(text[:SAMPLE_CHARACTERS]).text
     letters = "".join(filter(str.isalpha, sample))
@@ -64,13 +61,15 @@ def detect_with_confidence(text: str, candidates: Collection[str]) -> tuple[str 
     }
     fitting = [code for code, share in shares.items() if share >= 0.5]
     if not fitting:
-        return None, 0.0
+        return UNKNOWN
     if len(fitting) == 1 and (weight < _TELLING_WEIGHT or _HIRAGANA.search(letters)):
-        return fitting[0], shares[fitting[0]]
+        return Detection(fitting[0], shares[fitting[0]])
     ranking = _identifier().rank(sample)
     codes = {find_language(code).code: code for code in sorted(fitting, key=len, reverse=True)}
     best, likelihood = next(((codes[code], float(value)) for code, value in ranking if code in codes), (None, 0.0))
-    return (None, 0.0) if weight >= _TELLING_WEIGHT and ranking[0][1] > _CLEARLY * likelihood else (best, likelihood)
+    return (
+        UNKNOWN if weight >= _TELLING_WEIGHT and ranking[0][1] > _CLEARLY * likelihood else Detection(best, likelihood)
+    )
 
 
 def _weight(letters: str) -> int:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Status = Literal["translated", "nothing to translate", "skipped", "outdated", "unsupported", "failed"]
 
@@ -37,6 +37,13 @@ class Alternative:
     score: float
 
 
+class Detection(NamedTuple):
+    """What `source="auto"` found."""
+
+    language: str | None
+    confidence: float
+
+
 @dataclass(frozen=True, slots=True)
 class Translation:
     text: str
@@ -46,6 +53,7 @@ class Translation:
     segments: list[Segment]
     route: tuple[str, ...]  # the source, any pivot, the target; empty if the source is unknown
     calibrated: bool = False  # whether its model can raise `unsure`; if not, no warning is no reassurance
+    detected: Detection | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -79,3 +87,4 @@ class Document:
     sentences: int
     doubts: tuple[Doubt, ...]
     route: tuple[str, ...]  # empty if there was nothing to translate
+    detected: Detection | None = None

@@ -3,14 +3,16 @@
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from sokuyaku.bundle import Bundle
 from sokuyaku.catalog import AUTO, Catalog
 from sokuyaku.checks.faults import Fault
-from sokuyaku.detecting import detect_language, language_runs
+from sokuyaku.detecting import detect, language_runs
 from sokuyaku.engine.batching import Engine
+from sokuyaku.engine.packs import open_bundle
 from sokuyaku.languages import language_tag
 from sokuyaku.languages.sentences import respace
 from sokuyaku.markup.messages import has_markup
@@ -18,10 +20,11 @@ from sokuyaku.markup.paired import has_pairs
 from sokuyaku.options import Options
 from sokuyaku.pipeline import Pipeline, in_shares
 from sokuyaku.pipeline.rejoining import warning
+from sokuyaku.pipeline.spreading import Processes, Run
 from sokuyaku.pipeline.texts import translate_texts
 from sokuyaku.pipeline.values import Call
 from sokuyaku.protect.plain_text import has_prose
-from sokuyaku.results import Translation
+from sokuyaku.results import Detection, Translation
 
 _MOST_STREAMED = 64
 
@@ -51,8 +54,8 @@ class Router:
         sources = (code for code in self.languages if code != self.target)
         return list(dict.fromkeys(hop.folder for code in sources for hop in self._catalog.route(code)))
 
-    def language_of(self, text: str) -> str | None:
-        return detect_language(text, self._candidates) if self._candidates else self.source
+    def detect(self, text: str) -> Detection:
+        return detect(text, self._candidates) if self._candidates else Detection(self.source, 1.0)
 
     def pipeline(self, source: str) -> Pipeline:
         with self._loading:
@@ -60,16 +63,20 @@ class Router:
                 onward = None
                 for hop in reversed(self._catalog.route(source)):
                     if hop.source not in self._pipelines:
-                        engine = Engine(Bundle.open(hop.folder), self._threads, self._device)
+                        engine = Engine(open_bundle(hop.folder), self._threads, self._device)
                         languages = self._catalog.language(hop.source), self._catalog.language(hop.target)
                         self._pipelines[hop.source] = Pipeline(engine, (hop.source, hop.target), languages, onward)
+                        if self._device == "cpu":
+                            load = partial(_load_in_process, self._catalog, hop.source)
+                            self._pipelines[hop.source].processes = Processes(self._threads, load)
                     onward = self._pipelines[hop.source]
             return self._pipelines[source]
 
     def translate(self, texts: Sequence[str], options: Options, call: Call) -> list[Translation]:
         if not self._candidates:
             return translate_texts(self.pipeline(self.source), texts, options, call)
-        runs = [self._runs(text, options) for text in texts]
+        detections = list(map(self.detect, texts))
+        runs = [self._runs(text, found, options) for text, found in zip(texts, detections, strict=True)]
         pieces = [piece for own in runs for piece in own]
         progress, groups = in_shares(call.progress, len(texts), len(pieces)), defaultdict(list)
         for index, (_, language) in enumerate(pieces):
@@ -84,10 +91,11 @@ class Router:
                 progress(len(own))
             results.update(zip(indices, found, strict=True))
         remaining = map(results.__getitem__, range(len(pieces)))
-        return [self._joined(list(islice(remaining, len(own)))) for own in runs]
+        joined = (self._joined(list(islice(remaining, len(own)))) for own in runs)
+        return [replace(result, detected=found) for result, found in zip(joined, detections, strict=True)]
 
     def stream(self, text: str, options: Options, call: Call) -> Iterator[Translation]:
-        (_, language), *others = self._runs(text, options)
+        (_, language), *others = self._runs(text, self.detect(text), options)
         if others or language in (None, self.target) or options.raw or has_markup(text) or has_pairs(text):
             yield from self.translate([text], options, Call())
             return
@@ -99,11 +107,11 @@ class Router:
             call = call._replace(continuing=True)
             size = 1 if call.on_draft else min(2 * size, _MOST_STREAMED)
 
-    def _runs(self, text: str, options: Options) -> list[tuple[str, str | None]]:
+    def _runs(self, text: str, whole: Detection, options: Options) -> list[tuple[str, str | None]]:
         """A text's stretches, each in one language. Markup cannot be cut."""
         if not self._candidates or options.raw or has_markup(text):
-            return [(text, self.language_of(text))]
-        return language_runs(text, self._candidates)
+            return [(text, whole.language)]
+        return language_runs(text, whole.language, self._candidates)
 
     def _as_it_is(self, text: str, language: str | None) -> Translation:
         fault = Fault("unknown-language", f"This is in none of {'/'.join(self._candidates)}, so it is kept")
@@ -123,3 +131,7 @@ class Router:
         main = max(pieces, key=lambda piece: (len(piece.route) > 1, len(piece.text)))
         calibrated = all(piece.calibrated for piece in pieces if piece.segments)
         return Translation(text, main.score, warnings, [], segments, main.route, calibrated)
+
+
+def _load_in_process(catalog: Catalog, source: str, threads: int) -> Run:
+    return Router(catalog, threads, "cpu").pipeline(source).run

@@ -131,12 +131,19 @@ class Translator:
         return self._open().router.stream(checked_text(text), self._options(options), Call(on_draft=on_draft))
 
     def translate_document(
-        self, content: bytes, name: str, *, encoding: str | None = None, **options: Unpack[DocumentOptions]
+        self,
+        content: bytes,
+        name: str,
+        *,
+        encoding: str | None = None,
+        progress: Callable[[int, int], object] | None = None,
+        **options: Unpack[DocumentOptions],
     ) -> Document:
         """Translate a document in memory. `name`, such as "page.html", gives its format."""
         from sokuyaku.documents.filling import Task  # with the parsers, which plain text does not need
 
-        task = Task(self._open().router, self._options(options), encoding, unreported)
+        check_types(Callable, "a function", progress=progress)
+        task = Task(self._open().router, self._options(options), encoding, progress or unreported)
         return task.translate(content, checked_path("name", name))[0]
 
     def translate_file(
@@ -181,7 +188,7 @@ class Translator:
 
     def detect(self, text: str) -> str | None:
         """The language that `text` would be translated from, or None if it is unknown."""
-        return self._open().router.language_of(checked_text(text))
+        return self._open().router.detect(checked_text(text)).language
 
     @property
     def languages(self) -> list[str]:

@@ -101,9 +101,9 @@ def test_the_habits_are_those_of_the_model(write, expected):
     assert measure_habits(trial, INTO_ENGLISH) == expected
 
 
-@pytest.mark.parametrize(("behind", "expected"), [(1, 2), (3, 4), (9, None)])
+@pytest.mark.parametrize(("behind", "expected"), [(0.5, 1), (1.5, 2), (9, None)])
 def test_the_margin_keeps_a_winner_that_starts_behind(behind, expected):
-    def decode(exercise, beam, margin=np.inf):
+    def decode(exercise, beam, length_penalty, margin=np.inf):
         return [SimpleNamespace(score=-1 if margin > behind else -2) for _ in exercise.sentences]
 
     assert measure_margin(SimpleNamespace(decode=decode), INTO_ENGLISH) == expected

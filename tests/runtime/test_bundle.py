@@ -31,7 +31,7 @@ def test_a_copy_in_any_folder_replays_its_known_translations(bundle):
 
 
 def test_the_builtin_model_is_small_and_credited():
-    assert sum(path.stat().st_size for path in BUILTIN.parent.rglob("*") if path.is_file()) <= 25_000_000
+    assert sum(path.stat().st_size for path in BUILTIN.parent.rglob("*") if path.is_file()) <= 40_000_000
     assert "Tatoeba" in Bundle.open(BUILTIN).manifest.profile.credit
 
 

@@ -1,6 +1,7 @@
 """`sokuyaku explain`. Its numbers are compared with transformers' in tests/export."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -50,6 +51,24 @@ def test_the_length_is_limited(ja_en, text):
         ja_en.explain(text)
 
 
+LABEL_FAULTS = """() => [...document.querySelectorAll("svg.map, svg.links")].flatMap((svg) => {
+  const frame = svg.getBoundingClientRect(), labels = [...svg.querySelectorAll("text")];
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const meet = (a, b) => a !== b && Math.min(a.right, b.right) - Math.max(a.left, b.left) > 3
+    && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
+  const isCut = (box) => box.left < frame.left - 2 || box.right > frame.right + 2 || box.top < frame.top - 2;
+  const isFaulty = (box) => isCut(box) || boxes.some((other) => meet(box, other));
+  return labels.filter((_, at) => isFaulty(boxes[at])).map((one) => one.textContent);
+})"""
+
+
+def test_a_long_sentences_labels_can_be_read_and_every_button_has_a_name(en_ja, page, tmp_path):
+    en_ja.explain("The international administration of information was recommended. " * 5).save(tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    assert page.evaluate(LABEL_FAULTS) == []
+    assert page.get_by_role("button", name=re.compile(r"\S")).count() == page.locator("button").count() > 70
+
+
 def sections(page):
     return [section.get_attribute("id") for section in page.locator("section").all()]
 
@@ -71,7 +90,11 @@ def test_the_page_draws_and_links_the_words(cli, page, tmp_path):
 
 def test_the_page_follows_the_architecture(cli, page, tiny, tmp_path):
     builtin, shape = load_checkpoint(BUILTIN), Model(architecture="gru", width=16)
-    recurrent = dataclasses.replace(builtin, architecture=shape.describe(), weights=weights_of(new_model(shape, 8192)))
+    recurrent = dataclasses.replace(
+        builtin,
+        architecture=shape.describe(),
+        weights=weights_of(new_model(shape, len(builtin.weights["embedding.weight"]))),
+    )
     for checkpoint, expected in [
         (import_checkpoint(str(tiny("t5-gated-untied").folder)), ["bias", "head", "encoder_attention"]),
         (recurrent, ["states", "cross_attention", "candidates"]),
@@ -83,3 +106,4 @@ def test_the_page_follows_the_architecture(cli, page, tiny, tmp_path):
         page.goto((tmp_path / "p.html").as_uri())
         assert sections(page)[2:5] == expected
         assert "NaN" not in page.inner_text("body")
+        assert page.evaluate(LABEL_FAULTS) == []

@@ -1,24 +1,16 @@
 """Installed models, --from auto, and the way through English."""
 
-import json
-import shutil
-
 import pytest
 
+from relabelled import install_as
 from sokuyaku import SokuyakuError, Translator
-from sokuyaku.catalog import BUILTIN
-from sokuyaku.detecting import detect_language
+from sokuyaku.detecting import detect
 
 
 @pytest.fixture
 def english_to_german(tmp_path, monkeypatch):
-    """The built-in model, installed under other languages."""
     monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path))
-    path = shutil.copytree(BUILTIN, tmp_path / "mine") / "manifest.json"
-    manifest = json.loads(path.read_bytes())
-    profile = manifest["profile"]
-    profile |= {"sources": {"en": profile["sources"]["en"]}, "targets": {"de": profile["targets"]["ja"]}}
-    path.write_text(json.dumps(manifest))
+    install_as(tmp_path / "mine", "de")
 
 
 @pytest.mark.parametrize(
@@ -36,12 +28,12 @@ def english_to_german(tmp_path, monkeypatch):
     ],
 )
 def test_detection(text, language):
-    assert detect_language(text, ["ja", "en"]) == language
+    assert detect(text, ["ja", "en"]).language == language
 
 
 def test_languages_of_one_script_are_told_apart():
     texts = ["Das ist ein sehr schönes Haus.", "This is a very nice house.", "C'est une très belle maison."]
-    assert [detect_language(text, ["en", "de", "fr", "ja"]) for text in texts] == ["de", "en", "fr"]
+    assert [detect(text, ["en", "de", "fr", "ja"]).language for text in texts] == ["de", "en", "fr"]
 
 
 def test_auto_translates_each_text_from_its_own_language(cli, cats):

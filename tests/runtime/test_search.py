@@ -11,7 +11,8 @@ END, SIZE = 0, 4
 
 
 def table(source, prefix):
-    weights = np.random.default_rng([*source, len(prefix), *prefix]).dirichlet(np.ones(SIZE))
+    """It depends on the last two tokens alone, so that recombining hypotheses loses nothing."""
+    weights = np.random.default_rng([*source, len(prefix), *prefix[-2:]]).dirichlet(np.ones(SIZE))
     return np.log(weights).astype(np.float32)
 
 
@@ -82,3 +83,12 @@ def test_a_margin_saves_work_and_keeps_every_translation_that_never_trails_by_mo
         if score > -2.0:
             assert hypotheses[0].tokens == best
     assert saved.rows < whole.rows / 2
+
+
+def test_of_hypotheses_that_end_alike_only_the_best_goes_on():
+    model, widths = TableModel(), []
+    step = model.step
+    model.step = lambda tokens: widths.append(len(tokens)) or step(tokens)
+    ((best, *_),) = search(model, [[1]], [6], Search((1,), END, 1000, 5.0, margin=1000))
+    assert max(widths) == (SIZE - 1) ** 2
+    assert best.tokens == every_translation([1], (1,), 6, 5.0)[0][1]

@@ -5,7 +5,7 @@ import pytest
 import regex
 
 from sokuyaku import Glossary
-from sokuyaku.detecting import detect_language
+from sokuyaku.detecting import detect
 from sokuyaku.languages import find_language, scripts
 
 EVERY = "".join(map(chr, range(sys.maxunicode + 1)))
@@ -29,8 +29,8 @@ def test_the_ranges_hold_only_what_unicode_puts_in_those_scripts(pattern, unicod
 
 
 def test_korean_is_not_japanese_and_has_spaces():
-    assert detect_language("안녕하세요", ["ja", "en"]) is None
-    assert detect_language("안녕하세요", ["ja", "ko"]) == "ko"
+    assert detect("안녕하세요", ["ja", "en"]).language is None
+    assert detect("안녕하세요", ["ja", "ko"]).language == "ko"
     assert scripts.space_between("고양이를", "좋아합니다") == " "
 
 

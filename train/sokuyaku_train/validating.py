@@ -50,7 +50,7 @@ class Validator:
 
     def restore(self, state: dict[str, Any]) -> None:
         kept = [{name: tensor.numpy() for name, tensor in weights.items()} for weights in state["weights"]]
-        self.history, self.best, self._recent = state["history"], kept[0] if kept else None, kept[1:]
+        self.history, self.best, self._recent = state["history"], kept[0] if kept else None, [*kept[1:]]
 
     def _held(self) -> list[Mapping[str, Tensor]]:
         # The oldest drops out before the next mean is taken.

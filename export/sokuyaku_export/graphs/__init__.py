@@ -43,7 +43,10 @@ def build_graphs(network: Network, tensors: Mapping[str, ir.ExternalTensor], sca
     if scales is None:  # calibration runs no other graph
         built.entries |= {"portable": fast, "explaining": fast}
         return built
-    built.entries["portable"] = pair("portable-", partial(portable, allow_half=half))
+    stored = tensors["embedding.weight"].dtype
+    built.entries["portable"] = pair("portable-", partial(portable, in_half=half and stored == ir.DataType.FLOAT16))
+    if half and stored == ir.DataType.INT8:
+        built.entries["half"] = pair("half-", partial(portable, in_half=True))
     built.entries["explaining"] = pair("explaining-", partial(portable, showing=True))
     if is_transformer:
         family.build_inspector(inspect := fused("inspect"), network)

@@ -36,13 +36,13 @@ class Builder:
         *,
         scales: Scales | None = None,
         portable: bool = False,
-        allow_half: bool = False,
+        in_half: bool = False,
         calibrating: bool = False,
         showing: bool = False,
     ) -> None:
         self.name, self.tensors, self.scales, self.portable = name, tensors, scales or Scales(), portable
         self.stored = tensors["embedding.weight"].dtype if "embedding.weight" in tensors else ir.DataType.FLOAT
-        self.in_half = allow_half and self.stored == ir.DataType.FLOAT16
+        self.in_half = in_half
         self._watching, self._showing = calibrating, showing
         opset = _PORTABLE_OPSET if portable else _FUSED_OPSET
         self._graph = ir.Graph([], [], nodes=[], opset_imports={"": opset}, name=name)

@@ -45,6 +45,8 @@ def prepare(graph: Builder, name: str, x: Value, rectify: bool = False) -> Rows:
 
 def multiply(graph: Builder, rows: Rows, matrix: Value, matrix_scale: Value | None, bias: Value | None) -> Value:
     if graph.in_half:
+        if graph.stored != ir.DataType.FLOAT16:
+            matrix = graph.op("Cast", in_float(graph, matrix, matrix_scale), to=ir.DataType.FLOAT16)
         product = graph.op("MatMul", graph.op("Cast", rows.values, to=ir.DataType.FLOAT16), matrix)
         product = graph.op("Cast", product, to=ir.DataType.FLOAT)
     elif rows.scale is None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import cycle
+from statistics import fmean
 
 from sokuyaku.bundle import Habits
 from sokuyaku.languages import find_language
@@ -18,11 +19,13 @@ _WORD = re.compile(rf"[^\W\d{UNSPACED}]{{3,}}|[{HAN}]{{1,2}}")
 _NAMES = "Blue Harbor", "Open Garden Studio", "Nora Lindqvist", "Green Line Express", "Night Market"
 _SENTENCES = 16
 _CHANCE = 2  # sentences by which two counts may differ for no reason
-_MARGINS, _BEAM, _MOST_WORSE = (2.0, 4.0), 4, 0.2
+_MARGINS, _BEAM = (1.0, 2.0), 4
+_MOST_LOSS = 0.015  # in log probability a token: about a third of what a beam gains on greedy search
 
 
 def measure_habits(trial: Trial, exercises: Sequence[Exercise]) -> Habits:
-    exercises, best, most = _few(exercises), _LETTERS[0], -_CHANCE - 1
+    exercises = [replace(one, sentences=one.sentences[: _SENTENCES // len(exercises)]) for one in exercises]
+    best, most = _LETTERS[0], -_CHANCE - 1
     for letter in _LETTERS:
         if (copied := sum(_stand_ins_copied(trial, one, letter) for one in exercises)) > most + _CHANCE:
             best, most = letter, copied
@@ -35,21 +38,17 @@ def measure_habits(trial: Trial, exercises: Sequence[Exercise]) -> Habits:
 
 
 def measure_margin(trial: Trial, exercises: Sequence[Exercise]) -> float | None:
-    """The narrowest that seldom loses the best translation."""
+    """The narrowest that keeps most of what the beam gains."""
 
-    def scores(**margin: float) -> list[float]:
-        return [found.score for one in _few(exercises) for found in trial.decode(one, beam=_BEAM, **margin)]
+    def score(**margin: float) -> float:
+        searches = (trial.decode(one, beam=_BEAM, length_penalty=1, **margin) for one in exercises)
+        return fmean(found.score for own in searches for found in own)
 
-    unpruned = scores()
+    unpruned = score()
     for margin in _MARGINS:
-        worse = [score < best - 1e-3 for score, best in zip(scores(margin=margin), unpruned, strict=True)]
-        if sum(worse) <= _MOST_WORSE * len(worse):
+        if unpruned - score(margin=margin) <= _MOST_LOSS:
             return margin
     return None
-
-
-def _few(exercises: Sequence[Exercise]) -> list[Exercise]:
-    return [replace(one, sentences=one.sentences[: _SENTENCES // len(exercises)]) for one in exercises]
 
 
 def _masked(sentence: str, kept: Sequence[str], letter: str = "X") -> Masked:

@@ -26,8 +26,7 @@ def equalise(checkpoint: Checkpoint, seen: Observations) -> Checkpoint:
         if (factors := by_output.get(name)) is None:
             return tensor
         # The values are the last outputs of a joined product.
-        divided: Tensor = tensor.T / np.pad(factors, (len(tensor) - len(factors), 0), constant_values=1)
-        return divided.T
+        return np.asarray(tensor.T / np.pad(factors, (len(tensor) - len(factors), 0), constant_values=1), np.float32).T
 
     weights = LazyWeights(checkpoint.weights, rescaled)
     for activation, maker, readers in _sites(checkpoint):

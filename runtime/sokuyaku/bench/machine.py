@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from sokuyaku.engine.cores import usable_cores
+from sokuyaku.engine.cores import quota, usable_cores
 from sokuyaku.engine.session import RUNTIME_VERSION
 
 
@@ -28,12 +28,11 @@ class Machine(msgspec.Struct, frozen=True):
 
 
 def describe_machine() -> Machine:
-    quota = _linux_fact("/sys/fs/cgroup/cpu.max", r"(\d+ \d+)")
     return Machine(
         cpu=_linux_fact("/proc/cpuinfo", r"model name\s*: (.*)") or platform.processor() or platform.machine(),
         cores=os.cpu_count(),
         usable_cores=usable_cores(),
-        quota=int(quota.split()[0]) / int(quota.split()[1]) if quota else None,
+        quota=quota(),
         system=f"{platform.system()} {platform.machine()}",
         versions={"sokuyaku": version("sokuyaku"), "onnxruntime": RUNTIME_VERSION, "python": platform.python_version()},
     )

@@ -60,12 +60,15 @@ def verify_command(names: tuple[str, ...]) -> None:
 @click.argument("name")
 def remove_command(name: str) -> None:
     """Delete an installed model."""
+    from sokuyaku.engine.packs import tidy_cache
+
     folder = models_folder() / name
     if not is_plain_name(name) or folder not in installed():
         raise BundleError(f"No model named {name!r} is installed in {models_folder()}; `sokuyaku models` lists them.")
     # Out of sight first, so that no program finds half a bundle. Of a link, only the link goes.
     with TemporaryDirectory(prefix=".", dir=folder.parent) as holder:
         shutil.move(folder, holder)
+    tidy_cache()
 
 
 def _verify(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """`sokuyaku serve`."""
 
+import errno
 import ipaddress
 import socket
 import sys
@@ -20,7 +21,13 @@ _SWITCH_SECONDS = 0.0005
 @threads_flag
 @device_flag
 @click.option("--api-key", envvar="SOKUYAKU_API_KEY", show_envvar=True, help="Require this key.")
-@click.option("--allow-origin", "origins", multiple=True, metavar="ORIGIN", help="A site whose pages may call, or *.")
+@click.option(
+    "--allow-origin",
+    "origins",
+    multiple=True,
+    metavar="ORIGIN",
+    help="A site or an extension that may call. * is any text.",
+)
 @click.option("--allow-host", "hosts", multiple=True, metavar="NAME", help="On loopback: a further name, as a proxy's.")
 @click.option("--max-megabytes", type=click.FloatRange(0.001, 100), default=Settings.max_bytes / 1e6, help="A request.")
 @click.option("--max-requests", type=click.IntRange(1), default=Settings.max_requests, help="At work or waiting.")
@@ -40,9 +47,10 @@ def serve_command(
     import uvicorn
 
     from sokuyaku.server.app import create_app
+    from sokuyaku.server.protocol import ImpatientProtocol
 
     name = f"[{host}]" if ":" in host else host
-    with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+    with _listen(host, port) as listener:
         # Connections inherit it. Without it, a reply's body waits 40 ms for its headers to be acknowledged.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
@@ -62,6 +70,7 @@ def serve_command(
             create_app(settings),
             access_log=False,
             log_level="warning",
+            http=ImpatientProtocol,
             ws="none",
             timeout_graceful_shutdown=_DRAINING_SECONDS,
         )
@@ -69,3 +78,13 @@ def serve_command(
         sys.setswitchinterval(_SWITCH_SECONDS)
         click.echo(f"Serving at http://{name}:{port}/", err=True)
         uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as cause:
+        if cause.errno != errno.EADDRINUSE:
+            raise
+        holder = "AirPlay Receiver or another program" if sys.platform == "darwin" else "another program"
+        raise click.ClickException(f"Port {port} is in use by {holder}; choose another with --port.") from cause

@@ -11,6 +11,15 @@ from sokuyaku.errors import InputError
 _MAX_PARTS = 10_000
 
 
+def unpacked_size(data: bytes) -> int:
+    """As an archive states it, or else the data's own."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            return max(len(data), sum(member.file_size for member in archive.infolist()))
+    except (zipfile.BadZipFile, RuntimeError, ValueError):
+        return len(data)
+
+
 class Archive:
     def __init__(self, data: bytes) -> None:
         try:

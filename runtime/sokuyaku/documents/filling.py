@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from sokuyaku.detecting import SAMPLE_CHARACTERS
+from sokuyaku.catalog import AUTO
+from sokuyaku.detecting import SAMPLE_CHARACTERS, UNKNOWN
 from sokuyaku.documents.formats import translate_document
 from sokuyaku.documents.job import CHUNK, MAX_BYTES, Job
 from sokuyaku.errors import InputError, OptionError
@@ -16,7 +17,7 @@ from sokuyaku.options import Options
 from sokuyaku.pipeline.texts import readable_warnings
 from sokuyaku.pipeline.values import Call
 from sokuyaku.protect.plain_text import has_prose
-from sokuyaku.results import Document
+from sokuyaku.results import Detection, Document
 from sokuyaku.routing import Router
 
 _SAMPLED_PASSAGES = 20
@@ -58,7 +59,9 @@ class Task:
         job.locale, job.recall = router.locale, options.memory.recall if options.memory else job.recall
         content = translate_document(data, path, job, self.encoding)
         doubts = tuple(sorted(dict.fromkeys(job.doubts), key=lambda doubt: doubt.line))
-        return Document(content, filler.sentences, doubts, filler.route), job
+        return Document(
+            content, filler.sentences, doubts, filler.route, filler.detected if router.source == AUTO else None
+        ), job
 
 
 @dataclass
@@ -69,7 +72,7 @@ class Filler:
     is_check: bool
     route: tuple[str, ...] = ()  # empty until something has been translated
     sentences: int = 0
-    _language: str | None = None
+    detected: Detection = UNKNOWN
     _done: int = 0
     _found: int = 0
 
@@ -77,10 +80,11 @@ class Filler:
         passages = [passage for passage in job.cancellable(passages) if has_letter(passage.source.text)]
         if self.is_check and any(has_prose(passage.source.text) for passage in passages):
             raise OutdatedError
-        self._language = self._language or self._detect(passages)
-        if not self._language or self._language == job.target:
+        if not self.detected.language:
+            self.detected = self._detect(passages)
+        if not (language := self.detected.language) or language == job.target:
             return
-        pipeline = self.router.pipeline(self._language)
+        pipeline = self.router.pipeline(language)
         self._found += len(passages)
         for first in range(0, len(passages), CHUNK):
             chunk = passages[first : first + CHUNK]
@@ -93,12 +97,12 @@ class Filler:
                 for warning in readable_warnings(passage, outcome):
                     job.doubt(passage.line, warning.code, warning.message, passage.key)
 
-    def _detect(self, passages: list[Passage[Any]]) -> str | None:
+    def _detect(self, passages: list[Passage[Any]]) -> Detection:
         spread = passages[:: max(1, len(passages) // _SAMPLED_PASSAGES)]
         sample = " ".join(passage.source.text[: SAMPLE_CHARACTERS // len(spread)] for passage in spread)
-        if not (language := self.router.language_of(sample)) and has_prose(sample):
+        if not (found := self.router.detect(sample)).language and has_prose(sample):
             raise InputError("Its language is unknown, or has no model; name it with --from.")
-        return language
+        return found
 
     def _advance(self, count: int) -> None:
         self._done += count

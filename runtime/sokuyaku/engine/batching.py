@@ -19,8 +19,8 @@ T = TypeVar("T")
 Ids = Sequence[int]
 Progress = Callable[[int], object]
 
-_BATCH_HYPOTHESES = 128
-_BATCH_TOKENS = 4096  # source length times hypotheses, which bounds the caches
+# A batch's hypotheses, and their source tokens in all, which bounds the caches. On a CPU, more are no faster.
+_ROOM = 128, 4096
 # So few sentences are bound by reading the weights, which one batch does only once.
 FEW_SENTENCES = 4
 _WORTH_LOADING = 32  # sentences, for which a program of single calls loads the workers' session as well
@@ -32,13 +32,13 @@ def length_limit(source_length: int) -> int:
     return 3 * source_length + 20
 
 
-def plan_batches(lengths: Sequence[int], beam: int, workers: int) -> list[list[int]]:
+def plan_batches(lengths: Sequence[int], beam: int, workers: int, room: tuple[int, int] = _ROOM) -> list[list[int]]:
     """Group indices by length, longest first, so that little is padding and the workers end together."""
-    most = min(max(1, _BATCH_HYPOTHESES // beam), -(-len(lengths) // workers))
+    most = min(max(1, room[0] // beam), -(-len(lengths) // workers))
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     batches, first = [], 0
     while first < len(order):
-        size = max(1, min(most, _BATCH_TOKENS // (beam * lengths[order[first]])))
+        size = max(1, min(most, room[1] // (beam * lengths[order[first]])))
         batches.append(order[first : first + size])
         first += size
     return batches
@@ -52,14 +52,23 @@ class Engine:
         self._steppers: dict[int, Stepper] = {}  # by their threads
         self._others: dict[str, Any] = {}
         self._loading = threading.Lock()
-        self._portable = None
+        self._portable: PortableStepper | None = None
+        self.room = _ROOM
         if device != "cpu":
             try:
-                place = "cpu" if device == "portable" else "cuda"
-                self._portable = PortableStepper(bundle, bundle.manifest.portable, threads, place)
+                self._use_portable("cpu" if device == "portable" else "cuda")
             except DeviceError:
                 if device != "auto":
                     raise
+
+    def _use_portable(self, device: str) -> None:
+        from sokuyaku.engine import gpu
+
+        manifest = self.bundle.manifest
+        graphs = manifest.half if device == "cuda" and manifest.half else manifest.portable
+        self._portable = PortableStepper(self.bundle, graphs, self._threads, device)
+        if device == "cuda":
+            self.room = max(_ROOM, gpu.room(graphs, gpu.memory_bytes()))
 
     def workers(self, sentences: int, cores: int | None = None) -> "Workers":
         """Threads share one batch when there is little work, else each takes its own."""
@@ -78,7 +87,7 @@ class Engine:
         return self._portable or self.stepper(threads)
 
     def stepper(self, threads: int) -> Stepper:
-        # A session's thread count is fixed, and each holds its own packed weights.
+        # A session's thread count is fixed.
         return self._once(self._steppers, threads, lambda: load_stepper(self.bundle, threads))
 
     def inspector(self) -> Session:
@@ -112,7 +121,7 @@ class Workers:
             limits = [length_limit(len(source)) for source in members]
             return search(self.engine.model(self.threads), members, limits, how)
 
-        found = dict(zip(distinct, self._in_batches(run, distinct, how.beam, progress), strict=True))
+        found = dict(zip(distinct, self._in_batches(run, distinct, how.beam, progress, self.engine.room), strict=True))
         if repeated := len(sources) - len(distinct):
             progress(repeated)
         return [found[tuple(source)] for source in sources]
@@ -148,7 +157,12 @@ class Workers:
         return weights
 
     def _in_batches(
-        self, run: Callable[[list[int]], list[T]], sources: Sequence[Ids], beam: int, progress: Progress
+        self,
+        run: Callable[[list[int]], list[T]],
+        sources: Sequence[Ids],
+        beam: int,
+        progress: Progress,
+        room: tuple[int, int] = _ROOM,
     ) -> list[T]:
         results: dict[int, T] = {}
 
@@ -156,7 +170,7 @@ class Workers:
             results.update(zip(batch, run(batch), strict=True))
             return len(batch)
 
-        batches = plan_batches([len(source) for source in sources], beam, self.count)
+        batches = plan_batches([len(source) for source in sources], beam, self.count, room)
         if self.count == 1 or len(batches) < 2:
             for batch in batches:
                 progress(keep(batch))

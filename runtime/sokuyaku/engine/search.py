@@ -34,7 +34,9 @@ class Search:
     end_id: int
     beam: int
     length_penalty: float
-    margin: float = math.inf  # a hypothesis this far behind the best, in log probability, is dropped
+    # A hypothesis this far behind the best, in log probability, is dropped. With any margin, so is one that ends in
+    # the same two tokens as a better one, since it would only follow that to the end.
+    margin: float = math.inf
     on_step: Callable[[], object] | None = None  # called at the start and after each step; it may raise, to stop
     on_draft: Callable[[Sequence[int]], object] | None = None  # gets the first sentence's best tokens so far
     allows: Callable[[Sequence[int]], bool] | None = None  # whether a translation may start with these tokens
@@ -93,23 +95,28 @@ class _Beam:
         """Grow the best hypotheses by a token. If the search goes on, append them to the batch's lists."""
         how = self.how
         self.length += 1
-        choices = []
+        choices, floor = [], -math.inf
         for total, history, row in self.running:
-            scores, ids = candidates[row]
-            for place, token in enumerate(ids):
-                choices.append((total + scores[place], token, history, row))
-        if how.allows and not (choices := [one for one in choices if how.allows((*one[2], one[1]))]):
+            for score, token in zip(*candidates[row], strict=True):
+                if (score := total + score) < floor:
+                    break
+                if not how.allows or how.allows((*history, token)):
+                    choices.append((score, token, history, row))
+                    floor = max(floor, score - how.margin)
+        if not choices:
             return False
         choices.sort(key=itemgetter(0), reverse=True)
-        floor = choices[0][0] - how.margin
+        endings = set()
         chosen: list[tuple[float, int, tuple[int, ...], int]] = []
         for rank, choice in enumerate(choices):
             if choice[0] < floor or len(chosen) == how.beam:
                 break
-            if choice[1] != how.end_id:
+            if choice[1] == how.end_id:
+                if rank < how.beam:
+                    self._finish(choice[2], choice[0], ended=True)
+            elif (ending := (choice[2][-1:], choice[1])) not in endings or how.margin == math.inf:
                 chosen.append(choice)
-            elif rank < how.beam:
-                self._finish(choice[2], choice[0], ended=True)
+                endings.add(ending)
         if not chosen or (self.finished and self._is_hopeless(chosen[0][0])):
             return False
         if self.length >= self.limit:

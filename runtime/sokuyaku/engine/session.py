@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
-from typing import Any, NewType
+from typing import Any, Literal, NewType
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,8 @@ import onnxruntime
 
 Array = NDArray[Any]
 Held = NewType("Held", object)  # a tensor that stays on its device
+# The weights are packed for the kernels: by the session, never, by an earlier one, or by this one and saved at a path.
+Packing = Literal["own", "none", "stored"] | Path
 RUNTIME_VERSION: str = onnxruntime.__version__
 _FATAL_ONLY = 4
 _SLOWER_FUSIONS = ["SkipLayerNormFusion"]
@@ -54,6 +56,18 @@ def _no_cuda(reason: object) -> DeviceError:
     )
 
 
+def _set_packing(options: onnxruntime.SessionOptions, packing: Packing) -> None:
+    if isinstance(packing, Path):
+        options.optimized_model_filepath = str(packing)
+        options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights")
+        options.add_session_config_entry("session.save_external_prepacked_constant_initializers", "1")
+    elif packing == "stored":
+        # A stored matrix is found by the hash of its fresh packing, so another processor's is passed over.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    elif packing == "none":
+        options.add_session_config_entry("session.disable_prepacking", "1")
+
+
 class Session:
     """A loaded graph. Any number of threads may run it at once."""
 
@@ -64,7 +78,7 @@ class Session:
         unsigned: bool = False,
         spin_between_runs: bool = False,
         device: str = "cpu",
-        packed: bool = True,
+        packing: Packing = "own",
     ) -> None:
         self.path, self._device = path, device
         if str(path) != str(path).encode(errors="replace").decode():
@@ -77,7 +91,7 @@ class Session:
         options.add_session_config_entry("session.disable_quant_qdq", "1")
         # Shapes change from run to run, so a remembered layout would only pile up.
         options.enable_mem_pattern = False
-        options.add_session_config_entry("session.disable_prepacking", str(int(not packed)))
+        _set_packing(options, packing)
         if unsigned:
             # The entry is read only at this level.
             options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED

@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from sokuyaku.bundle import Bundle, States
+from sokuyaku.engine.packs import load_packed
 from sokuyaku.engine.search import Candidates
 from sokuyaku.engine.session import Array, Session, int8_saturates
 
@@ -34,7 +37,7 @@ class Stepper:
             try:
                 buffers = self.spares[slots, candidates].pop()
             except IndexError:
-                buffers = _Buffers(self, slots, _KEPT_POSITIONS, candidates)
+                buffers = _Buffers(self, slots, _KEPT_POSITIONS, candidates, reusable=True)
         buffers.source_lengths[: len(sources)] = self.encode(sources, buffers.memory)
         return CachedDecoding(self, buffers, len(sources))
 
@@ -70,16 +73,19 @@ def padded(rows: Sequence[Sequence[int]]) -> Array:
 
 def load_stepper(bundle: Bundle, threads: int, packed: bool = True) -> Stepper:
     """Unless they are `packed`, the weights take no memory but their file's, and each run is slower."""
-    graphs = bundle.manifest.fused
-    unsigned = int8_saturates(bundle)
-    encoder = Session(bundle.folder / graphs.encoder, threads, unsigned, packed=packed)
-    step = Session(bundle.folder / graphs.step, threads, unsigned, spin_between_runs=True, packed=packed)
-    return Stepper(encoder, step, graphs.memory, graphs.cache)
+    graphs, load = bundle.manifest.fused, partial(_load, bundle, packed=packed, threads=threads)
+    return Stepper(load(graphs.encoder), load(graphs.step, spin_between_runs=True), graphs.memory, graphs.cache)
 
 
 def load_inspector(bundle: Bundle) -> Session:
     assert bundle.manifest.inspect
-    return Session(bundle.folder / bundle.manifest.inspect, 1, int8_saturates(bundle))
+    return _load(bundle, bundle.manifest.inspect)
+
+
+def _load(bundle: Bundle, graph: str, packed: bool = True, **settings: Any) -> Session:
+    if (unsigned := int8_saturates(bundle)) or not packed:
+        return Session(bundle.folder / graph, unsigned=unsigned, packing="own" if packed else "none", **settings)
+    return load_packed(bundle, graph, partial(Session, **settings))
 
 
 def allocate(states: States, slots: int, positions: int) -> Array:
@@ -90,9 +96,9 @@ def allocate(states: States, slots: int, positions: int) -> Array:
 class _Buffers:
     """All that the step reads and writes. Each hypothesis has a slot: one row of every array."""
 
-    def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int) -> None:
+    def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int, reusable: bool = False) -> None:
         self._step, self._states = stepper.step, (stepper.memory, stepper.cache)
-        self.reusable = slots in stepper.kept_slots and positions == _KEPT_POSITIONS
+        self.reusable = reusable  # by any later search
         self.memory = allocate(stepper.memory, slots, positions)
         # Room for most translations. The few that outgrow it do so when the batch has thinned.
         self.cache = allocate(stepper.cache, slots, positions * 5 // 4 + 8)

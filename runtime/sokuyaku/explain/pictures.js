@@ -16,6 +16,8 @@ function make(tag, attributes = {}, ...children) {
 
 const range = (count) => [...Array(count).keys()];
 const dot = (left, right) => left.reduce((sum, value, at) => sum + value * right[at], 0);
+const ruler = Object.assign(make("canvas").getContext("2d"), { font: "14px system-ui, sans-serif" });
+const widest = (texts) => Math.ceil(Math.max(...texts.map((text) => ruler.measureText(text).width))) + 10;
 const cell = (content) => make("td", {}, content);
 const table = (headings, rows) => make("table", {}, make("tr", {}, headings.map((text) => make("th", { class: "left" }, text))), rows);
 const bar = (share, width) => [make("span", { class: "bar", style: `width:${share * width}px` }), `${(share * 100).toFixed(share < 0.1 ? 1 : 0)}%`];
@@ -60,9 +62,10 @@ function chart(series, { first = 0, axis = "position", labels = [], mark } = {})
 // Queries on the left, keys on the right, and a line for each weight. Pointing at a word leaves only its lines.
 function links(weights, queries, keys) {
   const height = 26 * Math.max(queries.length, keys.length), y = (at, all) => (at + 0.5) * height / all.length;
+  const left = widest(queries), right = left + 156, width = right + widest(keys);
   const lines = weights.flatMap((row, query) => row.flatMap((weight, key) => weight < 0.01 ? [] : [{
     ends: [query, key], weight,
-    node: make("line", { x1: 118, x2: 262, y1: y(query, queries), y2: y(key, keys), stroke: `rgb(${INK})`, "stroke-width": 1 + 3 * weight, opacity: weight }),
+    node: make("line", { x1: left + 6, x2: right - 6, y1: y(query, queries), y2: y(key, keys), stroke: `rgb(${INK})`, "stroke-width": 1 + 3 * weight, opacity: weight }),
   }]));
   function light(side, at) {
     const shown = lines.filter(({ ends }) => at === null || ends[side] === at);
@@ -74,25 +77,25 @@ function links(weights, queries, keys) {
     for (const { ends, weight } of shown) if (weight > 0.2) words[1 - side][ends[1 - side]].classList.add("lit");
   }
   const words = [queries, keys].map((all, side) => all.map((text, at) => make("text", {
-    x: side ? 268 : 112, y: y(at, all) + 5, "text-anchor": side ? "start" : "end", onmouseenter: () => light(side, at), onmouseleave: () => light(side, null),
+    x: side ? right : left, y: y(at, all) + 5, "text-anchor": side ? "start" : "end", onmouseenter: () => light(side, at), onmouseleave: () => light(side, null),
   }, text)));
-  return make("svg", { class: "links", width: 380, height, viewBox: `0 0 380 ${height}` }, lines.map(({ node }) => node), words);
+  return make("svg", { class: "links", width, height, viewBox: `0 0 ${width} ${height}` }, lines.map(({ node }) => node), words);
 }
 
 function labelledMap(weights, queries, keys) {
-  const size = Math.min(26, 520 / Math.max(queries.length, keys.length)), left = 96, top = 80, style = `font-size:${Math.min(14, size)}px`;
-  const width = left + size * keys.length + 40, height = top + size * queries.length;
-  return make("svg", { width, height, viewBox: `0 0 ${width} ${height}` },
-    queries.map((text, at) => make("text", { x: left - 6, y: top + (at + 0.7) * size, "text-anchor": "end", style }, text)),
-    keys.map((text, at) => make("text", { transform: `translate(${left + (at + 0.6) * size},${top - 6}) rotate(-55)`, style }, text)),
+  const size = Math.max(18, Math.min(26, 520 / keys.length)), left = widest(queries), top = widest(keys);
+  const width = left + size * keys.length + 2, height = top + size * queries.length + 2;
+  return make("svg", { class: "map", width, height, viewBox: `0 0 ${width} ${height}` },
+    queries.map((text, at) => make("text", { x: left - 6, y: top + (at + 0.7) * size, "text-anchor": "end" }, text)),
+    keys.map((text, at) => make("text", { transform: `translate(${left + (at + 0.5) * size + 5},${top - 6}) rotate(-90)` }, text)),
     weights.map((row, query) => row.map((weight, key) => make("rect",
       { x: left + key * size, y: top + query * size, width: size, height: size, fill: `rgba(${INK},${weight})`, stroke: "#eef0f5" },
       make("title", {}, `${queries[query]} → ${keys[key]}: ${(weight * 100).toFixed(1)}%`)))));
 }
 
 // Buttons of which one is pressed. The first press is `first`'s.
-function choices(contents, first, choose) {
-  const buttons = contents.map((content, at) => make("button", { onclick() {
+function choices(contents, first, choose, names = contents) {
+  const buttons = contents.map((content, at) => make("button", { "aria-label": names[at], onclick() {
     buttons.forEach((button, other) => button.setAttribute("aria-pressed", other === at));
     choose(at);
   } }, content));

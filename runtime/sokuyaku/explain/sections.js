@@ -77,11 +77,12 @@ function drawAttention(section, layers, queries, keys) {
   const heads = layers[0].length, detail = make("div", { class: "row" });
   const mean = (maps) => maps[0].map((row, query) => row.map((_, key) => maps.reduce((sum, map) => sum + map[query][key], 0) / maps.length));
   const columns = heads + (heads > 1), maps = layers.flatMap((layer) => heads > 1 ? [...layer, mean(layer)] : layer);
+  const headings = range(columns).map((at) => at < heads ? `head ${at + 1}` : "mean");
   const buttons = choices(maps.map((map) => heatMap(map, 56, 56, 1, INK)), maps.length - 1, (at) => {
-    detail.replaceChildren(labelledMap(maps[at], queries, keys), links(maps[at], queries, keys));
-  });
+    detail.replaceChildren(...[labelledMap, links].map((draw) => make("div", { class: "wide" }, draw(maps[at], queries, keys))));
+  }, layers.flatMap((_, layer) => headings.map((heading) => `Layer ${layer + 1}, ${heading}`)));
   const grid = make("table", { class: "heads" },
-    make("tr", {}, ["", ...range(columns).map((at) => at < heads ? `head ${at + 1}` : "mean")].map((text) => make("th", {}, text))),
+    make("tr", {}, ["", ...headings].map((text) => make("th", {}, text))),
     layers.map((_, layer) => make("tr", {}, make("th", {}, `layer ${layer + 1}`), buttons.slice(layer * columns, (layer + 1) * columns).map(cell))));
   section.append(make("div", { class: "wide" }, grid), detail);
 }

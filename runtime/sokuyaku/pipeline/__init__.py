@@ -19,6 +19,7 @@ from sokuyaku.pipeline.decoding import Decoder
 from sokuyaku.pipeline.rejoining import Joiner, warning
 from sokuyaku.pipeline.reranking import Reranker
 from sokuyaku.pipeline.segmenting import Segmenter
+from sokuyaku.pipeline.spreading import Processes
 from sokuyaku.pipeline.unwritable import MissingCapitals
 from sokuyaku.pipeline.values import Call, Choice, Layout, Outcome, Part, Translated, Version
 from sokuyaku.results import Segment
@@ -61,10 +62,13 @@ class Pipeline:
         }
         self.direction = self._directions["auto"]
         self._segmenter = Segmenter(self.tokenizer, *languages, self._profile.max_source_tokens, self.manifest.habits)
+        self.processes: Processes | None = None
         self._capitals = MissingCapitals(self.tokenizer, self._profile.unknown_id)
 
     def run(self, texts: Sequence[Marked], options: Options, call: Call) -> list[Outcome]:
         self.check_options(options)
+        if self.processes and (outcomes := self.processes.run(texts, options, call)):
+            return outcomes
         if options.raw:
             return self._run_raw([marked.text for marked in texts], options, call)
         layouts = [self._segmenter.lay_out(marked, options) for marked in texts]

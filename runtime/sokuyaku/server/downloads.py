@@ -23,5 +23,5 @@ class Downloads:
 
     def fetch(self, key: str) -> tuple[str, bytes]:
         if key not in self._files:
-            raise HTTPException(404, "There is no such file, or it has expired.")
+            raise HTTPException(404, "This link has expired, or is wrong. Translate the file again.")
         return self._files[key]

@@ -13,14 +13,15 @@ from sokuyaku.server.settings import Settings
 
 Filled = Annotated[str, msgspec.Meta(min_length=1)]
 _MOST_TEXTS, _MOST_FIELDS = 100_000, 100
+Texts = Filled | Annotated[list[str], msgspec.Meta(min_length=1, max_length=_MOST_TEXTS)]
 
 
 class Keyed(msgspec.Struct, kw_only=True):
     api_key: str | None = None
 
 
-class Detection(Keyed, kw_only=True):
-    q: Filled
+class Sample(Keyed, kw_only=True):
+    q: Texts
 
 
 class Direction(Keyed, kw_only=True):
@@ -31,13 +32,15 @@ class Direction(Keyed, kw_only=True):
 
 
 class Text(Direction, kw_only=True):
-    q: Filled | Annotated[list[str], msgspec.Meta(min_length=1, max_length=_MOST_TEXTS)]
+    q: Texts
     format: Literal["text", "html", "", None] = None
     alternatives: Annotated[int, msgspec.Meta(ge=0, le=10)] = 0
+    segments: bool = False
 
 
 class Upload(Direction, kw_only=True):
     file: Any  # its name and its content
+    job: Annotated[str, msgspec.Meta(max_length=100)] = ""  # a secret name, by which to ask for its progress
 
 
 P = TypeVar("P", bound=Keyed)
@@ -73,6 +76,6 @@ async def _form(request: Request, settings: Settings) -> dict[str, Any]:
 
 def _check_key(given: object, key: str) -> None:
     if not given:
-        raise HTTPException(400, "Invalid request: this server needs an api_key parameter")
+        raise HTTPException(400, "Please contact the server operator to get an API key")  # clients know these words
     if not compare_digest(str(given).encode(errors="replace"), key.encode()):
         raise HTTPException(403, "Invalid API key")

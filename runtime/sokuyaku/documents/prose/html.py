@@ -54,6 +54,8 @@ _ENDS = dict.fromkeys(
 }
 _LINE_SPACE = re.compile(r"((?<![ \t])[ \t]*+[\r\n\f][ \t\r\n\f]*+)")
 _OPTION_TEXT = re.compile("[^<]*+")
+_LINK_CONTENT = re.compile(r"(.{0,600}?)</a\s*>", re.DOTALL | re.IGNORECASE)
+_NAME = re.compile(r"(?:[#@＃](?!\d)|[a-z]+://)\S+")
 _SPACES = re.compile(r"[ \t]+")
 
 
@@ -166,7 +168,13 @@ class Page:
             self._languages.add(language)
         # A quotation in a third language is not ours to translate.
         third = language not in ("", *self._languages) and self._languages != {AUTO}
-        return self._open[-1].verbatim or third or is_untranslatable(token)
+        return self._open[-1].verbatim or third or is_untranslatable(token) or self._is_named_link(token)
+
+    def _is_named_link(self, token: Token) -> bool:
+        """A hashtag, a mention or an address, which is one word however many tags cut it up."""
+        if token.name != "a" or not (inside := _LINK_CONTENT.match(self._view, token.end)):
+            return False
+        return "hashtag" in token.value("class") or bool(_NAME.fullmatch(re.sub("<[^<>]*>", "", inside[1]).strip()))
 
     def _start_tag(self, token: Token, verbatim: bool) -> Template:
         if token.name == "meta" and {"charset", "http-equiv"} & token.attributes.keys():
