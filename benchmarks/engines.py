@@ -12,7 +12,7 @@ from processes import megabytes
 
 
 def run(engine, model, lines, beam, bulk, **settings):
-    """Returns seconds, cold_start, megabytes and texts."""
+    """Returns seconds, cold_start, megabytes, private and texts."""
     job = {"engine": engine, "model": model, "lines": lines, "beam": beam, "bulk": bulk, "settings": settings}
     child = subprocess.run(
         [sys.executable, __file__], input=json.dumps(job | {"launched": time.time()}), text=True, stdout=subprocess.PIPE
@@ -86,7 +86,7 @@ def _main():
     texts = translate(lines) if job["bulk"] else [translate([line])[0] for line in lines]
     seconds = time.perf_counter() - began
     result = {"seconds": seconds, "cold_start": cold_start, "megabytes": megabytes(peak=True), "texts": texts}
-    json.dump(result, sys.stdout)
+    json.dump(result | {"private": megabytes(private=True)}, sys.stdout)
 
 
 if __name__ == "__main__":

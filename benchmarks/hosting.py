@@ -79,7 +79,7 @@ async def server_checks(translator, lines, port, process):
     )
     yield (
         f"{CLIENTS} clients: {len(lines) / served:.0f} lines/s, {bulk / served:.0%} of the library's",
-        bulk / served >= 0.7,
+        bulk / served >= 0.8,
     )
     wrong = sum(found[number] != result.text for number, result in enumerate(expected))
     yield (

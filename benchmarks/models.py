@@ -1,16 +1,19 @@
 """Puts the same weights into a bundle and into CTranslate2's format."""
 
+import os
+
 import msgspec
 import numpy as np
 import tokenizers
 from ctranslate2 import converters, specs
 
-from sokuyaku.bundle import Markers
+from sokuyaku.bundle import Bundle, Markers
 from sokuyaku.catalog import BUILTIN
 from sokuyaku_export.architecture import position_waves
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import export_bundle, load_checkpoint
 from sokuyaku_export.importers import import_checkpoint
+from sokuyaku_export.writing import amended
 from sokuyaku_train.models.transformer import Transformer
 from sokuyaku_train.recipe import Model
 
@@ -35,6 +38,10 @@ def prepare(name, folder, precisions=("int8",)):
         ours, theirs = folder / f"{name}-{precision}", folder / f"{name}-ctranslate2-{precision}"
         model |= {precision: str(ours), f"ctranslate2_{precision}": str(theirs)}
         export_bundle(checkpoint, ours, precision)
+        if model["fixed_length"]:  # what pruning saves on random weights would say nothing of real ones
+            amended(Bundle.open(ours), beam_margin=None)
+        for path in ours.iterdir():  # or its weights would not be cached in the first seconds
+            os.utime(path, (0, 0))
         quantization = {"int8": "int8", "fp32": "float32"}[precision]
         if name == "t5-small":
             converters.TransformersConverter(T5_SMALL).convert(str(theirs), quantization=quantization, force=True)

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def megabytes(process="self", peak=False):
-    """`process` is a process id, or the path of a copy of its status."""
+def megabytes(process="self", peak=False, private=False):
+    """`process` is a process id, or the path of a copy of its status. Private memory leaves out mapped files."""
     status = process if isinstance(process, Path) else Path(f"/proc/{process}/status")
-    return int(re.search(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
+    field = "VmHWM" if peak else "RssAnon" if private else "VmRSS"
+    return int(re.search(rf"{field}:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
 
 
 @contextmanager

@@ -19,9 +19,11 @@ class SkipGram(Model):
     rare_allowance = 1.5  # 3 diverges with wide windows
 
     def __init__(self, counts: Ids, settings: Settings, device: torch.device) -> None:
-        chunk = 8 * -(-(settings.window + 10) // 4)
-        super().__init__(counts, settings, device, chunk, step=1024, samples=max(32, settings.negative))
         self.dtype = fastest_dtype(device)  # of the matrix products; the tables and their sums stay float32
+        # Larger products learn more from each word, but only in bfloat16 do they cost next to nothing.
+        reach, samples = (10, 32) if self.dtype == torch.bfloat16 else (3, 16)
+        chunk = 8 * -(-(settings.window + reach) // 4)
+        super().__init__(counts, settings, device, chunk, step=1024, samples=max(samples, settings.negative))
         # word2vec draws each window's width at random. These are the weights that it gives on average.
         gaps = (torch.arange(self.chunk)[:, None] - torch.arange(self.chunk)).abs().to(device)
         self._band = ((settings.window + 1 - gaps) / settings.window).clamp(min=0) * (gaps > 0)
