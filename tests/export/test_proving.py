@@ -101,7 +101,7 @@ def test_the_habits_are_those_of_the_model(write, expected):
     assert measure_habits(trial, INTO_ENGLISH) == expected
 
 
-@pytest.mark.parametrize(("behind", "expected"), [(0.5, 1), (1.5, 2), (9, None)])
+@pytest.mark.parametrize(("behind", "expected"), [(0.5, 1), (1.2, 1.5), (9, None)])
 def test_the_margin_keeps_a_winner_that_starts_behind(behind, expected):
     def decode(exercise, beam, length_penalty, margin=np.inf):
         return [SimpleNamespace(score=-1 if margin > behind else -2) for _ in exercise.sentences]

@@ -19,8 +19,8 @@ _WORD = re.compile(rf"[^\W\d{UNSPACED}]{{3,}}|[{HAN}]{{1,2}}")
 _NAMES = "Blue Harbor", "Open Garden Studio", "Nora Lindqvist", "Green Line Express", "Night Market"
 _SENTENCES = 16
 _CHANCE = 2  # sentences by which two counts may differ for no reason
-_MARGINS, _BEAM = (1.0, 2.0), 4
-_MOST_LOSS = 0.015  # in log probability a token: about a third of what a beam gains on greedy search
+_MARGINS, _BEAM = (1.0, 1.5, 2.5), 4
+_MOST_LOSS = 0.008  # in log probability a token. A beam gains 0.02 to 0.05 on greedy search
 
 
 def measure_habits(trial: Trial, exercises: Sequence[Exercise]) -> Habits:
