@@ -6,6 +6,7 @@ Each runs in a fresh process, but the endpoints share a server. It exits with 1 
 times as long, if streamed input takes more memory, or if a `--help` takes over 0.2 s. It needs Linux and the dev extra.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -30,12 +31,39 @@ from sokuyaku.io.files import read_aligned
 from sokuyaku.vectors import Vectors
 
 MOST_RATIO, MOST_HELP_SECONDS, MOST_GROWTH = 12, 0.2, 1.25
-SENTENCES, PAIRS, WORDS, VECTORS, LINES = 200, 1000, 200_000, 20_000, 20_000  # the usual sizes
+SENTENCES, PAIRS, TUNED, WORDS, VECTORS, LINES = 200, 1000, 100, 200_000, 20_000, 20_000  # the usual sizes
 EN_JA = "--model builtin --from en --to ja"
-FORMATS = "txt", "srt", "md", "html", "po", "json", "docx"
+FORMATS = [
+    "txt",
+    "srt",
+    "ass",
+    "md",
+    "html",
+    "epub",
+    "pdf",
+    "docx",
+    "xlsx",
+    "pptx",
+    "odt",
+    "po",
+    "json",
+    "yml",
+    "strings",
+    "xcstrings",
+    "properties",
+    "csv",
+    "xml",
+    "xlf",
+]
+OUTPUTS = {kind: "md" if kind == "pdf" else kind for kind in FORMATS}
 COMMANDS = {
     "translate": f"translate {EN_JA} < source",
-    **{f"translate-file .{kind}": f"translate-file in.{kind} -o out.{kind} {EN_JA}" for kind in FORMATS},
+    **{f"translate-file .{kind}": f"translate-file in.{kind} -o {kind}.{to} {EN_JA}" for kind, to in OUTPUTS.items()},
+    "translate-file, again": f"translate-file in.json -o json.json {EN_JA}",
+    "translate-file --check": f"translate-file in.json -o json.json --check {EN_JA}",
+    "translate-file --memory": f"translate-file in.json -o remembered.json --memory pairs.tsv {EN_JA}",
+    "check": "check checked.tsv --from en --to ja || [ $? = 1 ]",
+    "tune": f"tune tuned.tsv --install shop --force {EN_JA} || [ $? = 1 ]",
     "eval": f"eval --source source --reference reference {EN_JA}",
     "bench": f"bench --source few --rounds 2 --beam 1 {EN_JA}",
     "explain": f'explain "$(cat sentence)" -o page.html {EN_JA}',
@@ -59,12 +87,13 @@ CALLS = {
     "translate_batch()": "translator.translate_batch(lines)",
     "translate_async()": "asyncio.run(together())",
     "stream()": "list(translator.stream(' '.join(lines)))",
+    "check()": "[sokuyaku.check(line, line, source='en', target='de') for line in lines]",
     "detect()": "list(map(Translator(source='auto', target='ja').detect, lines))",
 }
 STREAMED = {"features tokens"}
 # The child reports its own peak, since getrusage would count this process's.
 REPORTING = "import atexit, shutil; atexit.register(shutil.copyfile, '/proc/self/status', 'status')\n"
-PROGRAM = """import asyncio
+PROGRAM = """import asyncio, sokuyaku
 from sokuyaku import Translator
 translator, lines = Translator('builtin', source='en'), open('source').read().splitlines()
 async def together(): await asyncio.gather(*map(translator.translate_async, lines))
@@ -87,6 +116,8 @@ def write_inputs(folder, pairs, scale):
     write("sentence", [" ".join(" ".join(sources).split()[: 6 * scale])])
     write("lines", (source for source, _ in some(LINES)))
     write("pairs.tsv", (f"{source} {number}\t{target}{number}" for number, (source, target) in enumerate(some(PAIRS))))
+    write("checked.tsv", map("\t".join, some(PAIRS)))
+    write("tuned.tsv", map("\t".join, some(TUNED)))
     write("recipe.toml", [RECIPE])
     write("words", (" ".join(f"w{rank}" for rank in row) for row in random.zipf(1.2, (WORDS * scale // 20, 20))))
     write("analogies", (" ".join(f"w{n}" for n in row) for row in random.integers(VECTORS, size=(1000 * scale, 4))))
@@ -109,7 +140,10 @@ def write_checkpoint(folder, sources, layers):
 def run(script, arguments, folder):
     began = time.perf_counter()
     command = ["sh", "-c", f'"$0" -c "$1" {arguments}', sys.executable, REPORTING + script]
-    result = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    environment = os.environ | {"SOKUYAKU_MODELS": str(folder / "installed")}
+    result = subprocess.run(
+        command, cwd=folder, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     if result.returncode:
         raise click.ClickException(f"{arguments or script} failed: {result.stderr[-1000:]}")
     return time.perf_counter() - began, megabytes(folder / "status", peak=True)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 
 class SokuyakuError(Exception):
-    """The base of them all. The message is one line that names the cause."""
+    """The base of every error that a caller can cause. Its message is one line that names the cause."""
 
 
 class BundleError(SokuyakuError):

@@ -30,19 +30,43 @@ if TYPE_CHECKING:
 
 
 class DocumentOptions(TypedDict, total=False):
-    beam: int | None  # 1 is greedy; by default, the model's own
-    length_penalty: float | None  # likewise
-    glossary: Glossary | Mapping[str, str | None] | None  # terms and their translations, or None to keep them
-    memory: Memory | Mapping[str, str] | str | os.PathLike[str] | None  # whole segments, or a file of them
-    keep: Iterable[str | re.Pattern[str]] | None  # regular expressions for text that must come out unchanged
-    formality: str | None  # "polite" (the default, where the model has it), "plain", or "auto" for the model's choice
-    cancel: threading.Event | None  # once it is set, the call raises CancelledError within a decoding step
+    """The keyword arguments that every translating method takes.
+
+    Args:
+        beam: From 1 (greedy search) to 64. By default, the model's own.
+        length_penalty: A translation scores its log probability / length ** length_penalty, so more favours longer
+            output. By default, the model's own.
+        glossary: Terms and their translations. A term with None is kept as it is.
+        memory: Known translations of whole sentences or strings, or a file of them.
+        keep: Regular expressions for text that must come out unchanged.
+        formality: "polite" (the default, where the model has it), "plain", or "auto" for the model's own choice.
+            Asking a model for one that it lacks is an error.
+        cancel: Once this event is set, the call raises `CancelledError` within a decoding step.
+    """
+
+    beam: int | None
+    length_penalty: float | None
+    glossary: Glossary | Mapping[str, str | None] | None
+    memory: Memory | Mapping[str, str] | str | os.PathLike[str] | None
+    keep: Iterable[str | re.Pattern[str]] | None
+    formality: str | None
+    cancel: threading.Event | None
 
 
 class TextOptions(DocumentOptions, total=False):
-    alternatives: int  # up to this many other translations
-    split: bool  # if false, each line is one sentence
-    raw: bool  # the model's own output, with no splitting, protection or retry
+    """Further keyword arguments, for the methods that translate texts.
+
+    Args:
+        alternatives: Give up to this many other translations. It widens the beam if need be and turns pruning off, so
+            the best one can change.
+        split: If false, each line is taken as one sentence.
+        raw: Give the model's own output for the whole text, with no splitting, protection or retry. Its formality is
+            "auto" unless one is given.
+    """
+
+    alternatives: int
+    split: bool
+    raw: bool
 
 
 class _Loaded(NamedTuple):
@@ -53,9 +77,21 @@ class _Loaded(NamedTuple):
 class Translator:
     """Translates into one language, offline. Threads may share it, and their calls are merged into batches.
 
-    `model` is a bundle's folder, an installed name, "builtin", or a pair such as "ja-en". With a pair or no
-    model, the installed models and the built-in one are all used, through English if need be. `source` may be
-    "auto". A language may be left out where there is one choice. `threads` defaults to the usable cores.
+    Args:
+        model: A bundle's folder, an installed name or "builtin", to use that model alone. With a pair such as "ja-en",
+            or with none, it uses the model that `sokuyaku get` installed for the pair, then the other installed ones,
+            then the built-in one, and goes through English if need be. A damaged one is passed over, unless it is
+            named or is installed for the pair.
+        source: A language code such as "ja" or "en-US", or "auto" to detect each text's language. It may be left out
+            where there is one choice.
+        target: A language code, which may be left out likewise.
+        threads: By default, the cores that affinity and a container's quota leave to the process.
+        device: "cpu", "cuda", "auto" (CUDA if it works), or "portable" (CUDA's graphs on the CPU, to check them).
+
+    Raises:
+        LanguageError: No model translates those languages.
+        BundleError: The model is missing or damaged.
+        DeviceError: CUDA was asked for, and cannot be used.
     """
 
     def __init__(
@@ -92,7 +128,13 @@ class Translator:
         _LIVING.add(self)
 
     def translate(self, text: str, **options: Unpack[TextOptions]) -> Translation:
-        """Translate a text of any number of sentences and lines."""
+        """Translate a text of any number of sentences and lines.
+
+        Its layout, placeholders, addresses and tags are kept. What may be wrong with the result is in its `warnings`.
+
+        Raises:
+            InputError: The text has over 10,000,000 characters, or over 1,024 tokens with `raw`.
+        """
         return self._open().merger.call([checked_text(text)], self._options(options))[0]
 
     def translate_batch(
@@ -100,17 +142,18 @@ class Translator:
     ) -> list[Translation]:
         """Translate many texts, several times faster than one by one and with the same results.
 
-        `progress` gets counts that add up to the number of texts.
+        Equal sentences are decoded once. `progress` is called with counts that add up to the number of texts.
         """
         check_types(Callable, "a function", progress=progress)
         (router, merger), checked, chosen = self._open(), _all_checked(texts), self._options(options)
         return router.translate(checked, chosen, Call(progress)) if progress else merger.call(checked, chosen)
 
     async def translate_async(self, text: str, **options: Unpack[TextOptions]) -> Translation:
+        """`translate` for asyncio. The event loop goes on meanwhile, and cancelling the task stops the work."""
         return (await self.translate_batch_async([text], **options))[0]
 
     async def translate_batch_async(self, texts: Iterable[str], **options: Unpack[TextOptions]) -> list[Translation]:
-        """The event loop goes on meanwhile. Cancelling the task stops the work."""
+        """`translate_batch` for asyncio, likewise."""
         import asyncio  # slow to import, and already there if this runs
 
         chosen, abandoned = self._options(options), threading.Event()
@@ -123,9 +166,10 @@ class Translator:
     def stream(
         self, text: str, *, on_draft: Callable[[str], object] | None = None, **options: Unpack[TextOptions]
     ) -> Iterator[Translation]:
-        """A translation for each sentence as it is ready. Their texts join up to the whole.
+        """Yield a translation for each sentence as it is ready. Their texts join up to the whole.
 
-        `on_draft` gets the sentence at hand after each token. A draft is unchecked, so its result can differ.
+        A text with tags or ICU branches comes in one piece. `on_draft` is called with the sentence at hand after each
+        token. A draft is unchecked, so show the sentence's result in its place when that comes.
         """
         check_types(Callable, "a function", on_draft=on_draft)
         return self._open().router.stream(checked_text(text), self._options(options), Call(on_draft=on_draft))
@@ -139,7 +183,17 @@ class Translator:
         progress: Callable[[int, int], object] | None = None,
         **options: Unpack[DocumentOptions],
     ) -> Document:
-        """Translate a document in memory. `name`, such as "page.html", gives its format."""
+        """Translate a document in memory.
+
+        Args:
+            content: The file's bytes.
+            name: A name such as "page.html", whose suffix gives the format.
+            encoding: By default, it is detected.
+            progress: It is called with the passages done, and those found so far.
+
+        Raises:
+            InputError: The document is malformed, over a limit, or in an unknown format.
+        """
         from sokuyaku.documents.filling import Task  # with the parsers, which plain text does not need
 
         check_types(Callable, "a function", progress=progress)
@@ -160,11 +214,21 @@ class Translator:
     ) -> list[FileReport]:
         """Translate a document, or every document in a folder, and report on each.
 
-        A single document that cannot be translated raises an error; in a folder, its report says why and the
-        others go on. An output that is there is brought up to date: only what is new or changed is translated, and
-        people's work in it is kept, or else it is left alone. `force` translates everything afresh. `check` writes
-        nothing, and reports as "outdated" what a run would write. `progress` gets the passages done and those found
-        so far, for the file at hand. `on_report` gets each report as its file ends.
+        An output that is already there is brought up to date. Only what is new or changed is translated, and people's
+        work in it is kept. For a folder, a file's error goes into its report and the other files go on.
+
+        Args:
+            source: A file or a folder.
+            output: Likewise. Each file takes its name only when it is whole.
+            encoding: By default, each file's is detected.
+            force: Translate everything afresh, and replace corrections too.
+            check: Write nothing, and report as "outdated" what a run would write.
+            progress: It is called with the passages done and those found so far, for the file at hand.
+            on_report: It is called with each report as its file ends.
+
+        Raises:
+            InputError: A single document cannot be translated.
+            ConflictError: Its output holds someone's work that could not be kept.
         """
         from sokuyaku.documents.batch import Batch
         from sokuyaku.documents.filling import Task
@@ -202,6 +266,7 @@ class Translator:
 
     @property
     def manifest(self) -> Manifest:
+        """The model's description. Its `profile` has the `name`, `licence`, `credit` and `origin`."""
         return self.pipeline.manifest
 
     def close(self) -> None:

@@ -134,7 +134,7 @@ def test_released_models_are_listed_best_first(firefox, cli):
 
 def test_a_pair_without_english_gets_both_halves(firefox, models, cli):
     assert cli("get", "fi-FI-zh-Hant").exit_code == 0
-    assert [line.split("\t")[-1] for line in cli("models").stdout.splitlines()[:-1]] == [
+    assert [line.split("\t")[5] for line in cli("models").stdout.splitlines()[:-1]] == [
         "Firefox Translations en-zh_hant base-memory",
         "Firefox Translations fi-en base",
     ]

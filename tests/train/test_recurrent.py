@@ -7,7 +7,9 @@ import toy_language
 from sokuyaku import Translator
 from sokuyaku.catalog import BUILTIN
 from sokuyaku_export.checkpoint import Checkpoint
-from sokuyaku_export.export import export_bundle, load_checkpoint
+from sokuyaku_export.export import load_checkpoint
+from sokuyaku_export.graphs.scales import Scales
+from sokuyaku_export.writing import write_bundle
 from sokuyaku_train.models import PADDING, new_model, weights_of
 from sokuyaku_train.recipe import Model
 from stepping import largest_gap
@@ -25,8 +27,12 @@ def test_cached_graphs_match_torch_at_every_step(cell, attention, reverse, tmp_p
     model, builtin = new_model(shape, SIZE).eval(), load_checkpoint(BUILTIN)
     for parameter in model.parameters():
         parameter.data *= 2
-    export_bundle(
-        Checkpoint(shape.describe(), builtin.profile, weights_of(model), builtin.vocabulary), tmp_path / "out", "fp32"
+    (tmp_path / "out").mkdir()
+    write_bundle(
+        Checkpoint(shape.describe(), builtin.profile, weights_of(model), builtin.vocabulary),
+        tmp_path / "out",
+        "fp32",
+        Scales(),
     )
 
     def reference(source, target):

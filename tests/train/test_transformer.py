@@ -7,7 +7,9 @@ import torch
 
 from sokuyaku.catalog import BUILTIN
 from sokuyaku_export.checkpoint import Checkpoint
-from sokuyaku_export.export import export_bundle, load_checkpoint
+from sokuyaku_export.export import load_checkpoint
+from sokuyaku_export.graphs.scales import Scales
+from sokuyaku_export.writing import write_bundle
 from sokuyaku_train.models.transformer import Transformer
 from sokuyaku_train.recipe import Model
 from stepping import SHAPES, largest_gap
@@ -64,8 +66,9 @@ def test_it_is_the_papers_transformer(norm_first):
 def test_cached_graphs_match_torch_at_every_step(norm_first, tmp_path):
     model, builtin = random_model(norm_first), load_checkpoint(BUILTIN)
     weights = {name: tensor.numpy() for name, tensor in model.state_dict().items()}
-    export_bundle(
-        Checkpoint(model.architecture, builtin.profile, weights, builtin.vocabulary), tmp_path / "out", "fp32"
+    (tmp_path / "out").mkdir()
+    write_bundle(
+        Checkpoint(model.architecture, builtin.profile, weights, builtin.vocabulary), tmp_path / "out", "fp32", Scales()
     )
 
     def reference(source, target):

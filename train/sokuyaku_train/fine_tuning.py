@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,14 +12,17 @@ import msgspec
 import torch
 
 from sokuyaku import Translator
-from sokuyaku.bundle import is_plain_name
+from sokuyaku.bundle import Bundle, is_plain_name
 from sokuyaku.catalog import Catalog, models_folder
 from sokuyaku.documents.pairs import Languages, Pair, read_pairs
 from sokuyaku.errors import OptionError, TrainingError
+from sokuyaku.io.atomic import staged
 from sokuyaku.scoring import chrf
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import check_destination, export_bundle
+from sokuyaku_export.graphs.scales import Scales
 from sokuyaku_export.samples import sample_sentences
+from sokuyaku_export.writing import amended, write_bundle
 from sokuyaku_train.calibrating import recalibrate
 from sokuyaku_train.initialization import trained_start
 from sokuyaku_train.masking import as_model_reads
@@ -95,9 +99,11 @@ def fine_tune(
         report = Report(test, before, after, kept)
         if report.is_better:
             confidence = recalibrate(folder / "bundle", new.profile.confidence, rest, [*dev, *test], languages)
-            export_bundle(
-                replace(new, profile=msgspec.structs.replace(new.profile, confidence=confidence)), destination
+            bundle = amended(
+                Bundle.open(folder / "bundle"), profile=msgspec.structs.replace(new.profile, confidence=confidence)
             )
+            with staged(destination) as installed:
+                shutil.copytree(bundle.folder, installed)
     return report
 
 
@@ -141,9 +147,10 @@ def _best_blend(
 ) -> tuple[Checkpoint, float | None]:
     """The best on the dev pairs, among those that have not forgotten; and how much it has kept."""
     languages, candidates = (*new.profile.sources, *new.profile.targets), []
+    (folder / "blend").mkdir()
     for share in _BLENDS if everyday else _BLENDS[2:]:
         weights = {name: (1 - share) * old.weights[name] + share * tensor for name, tensor in new.weights.items()}
-        export_bundle(blend := replace(new, weights=weights), folder / "blend", "fp32")
+        write_bundle(blend := replace(new, weights=weights), folder / "blend", "fp32", Scales())
         gained, kept = (_score(folder / "blend", pairs, (languages[0], languages[1])) for pairs in (dev, everyday))
         if kept is None or kept >= _LEAST_KEPT:
             candidates.append((gained or 0, blend, kept))

@@ -79,7 +79,7 @@ def _watch_stages(tokenizer: object) -> list[tuple[str, float]]:
         ("tokenizer", tokenizer, "encode"),
         ("tokenizer", tokenizer, "decode"),
         ("encoder", Session, "run"),
-        ("decoder", Binding, "run"),
+        ("decoder", Binding, "__call__"),
         ("encoder", PortableDecoding, "__init__"),
         ("decoder", PortableDecoding, "step"),
         ("search", batching, "search"),

@@ -139,7 +139,7 @@ class Session:
         return str(self.native.get_providers()[0])
 
     def bind(self, inputs: Mapping[str, Array], outputs: Mapping[str, Array]) -> Callable[[], None]:
-        return Binding(self, inputs, outputs).run
+        return Binding(self, inputs, outputs)
 
 
 def int8_saturates(bundle: Bundle) -> bool:
@@ -167,7 +167,7 @@ class Binding:
                     values[id(array)] = onnxruntime.OrtValue.ortvalue_from_numpy(array)
                 bind(name, values[id(array)])
 
-    def run(self) -> None:
+    def __call__(self) -> None:
         try:
             self._session.native.run_with_iobinding(self._binding)
         except Exception as cause:

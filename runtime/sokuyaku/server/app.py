@@ -38,6 +38,7 @@ _PAGE = Path(__file__).parent / "page"
 
 
 def create_app(settings: Settings | None = None) -> Starlette:
+    """The server as an ASGI application, to run in a server of your own."""
     settings = settings or Settings()
     api = _Api(settings)
     routes = [

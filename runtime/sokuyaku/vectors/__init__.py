@@ -20,12 +20,17 @@ _TINY = 1e-12
 
 
 class Neighbour(NamedTuple):
+    """A `word` and its `score`: a cosine, or for `predict` a probability."""
+
     word: str
     score: float
 
 
 class Vectors:
-    """`matrix` has a row for each word, and the commonest words come first."""
+    """Words and their vectors. `vectors[word]` is a word's vector, and `word in vectors` tells whether it has one.
+
+    `matrix` has a row for each word, and the commonest words come first.
+    """
 
     def __init__(self, words: Sequence[str], matrix: Matrix, training: Training | None = None) -> None:
         self.words, self.matrix, self.training = list(words), np.asarray(matrix, np.float32), training
