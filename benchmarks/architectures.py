@@ -1,6 +1,6 @@
 """Trains the recipes in recipes/small-parallel for equal time, and scores them by the source's length.
 
-    python benchmarks/architectures.py small_parallel_enja runs --plot docs/architectures.png
+    python benchmarks/architectures.py small_parallel_enja runs --plot benchmarks/architectures.png
 
 A run that is already in RUNS is resumed, or only scored.
 """

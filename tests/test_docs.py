@@ -1,7 +1,9 @@
 """The docs' examples. Of the `console` blocks, those that install, or need a GPU or a large model, are not run."""
 
+import doctest
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -12,33 +14,16 @@ import pytest
 import toy_language
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Patterns, since the built-in model's wording may change when it is trained again.
-PRINTED = {
-    "README": [r".*\{name\}.*猫.*🐈 \[.*\]\n"],
-    "documents": [r"(\S+app\S+ translated .*\n){2}(\S+srt nothing to .*\n){3}(\S+ translated .*\n){2}"],
-    "embedding": [r"\['.*[Mm]orning.*', 'Thank.*'\]\n", r"(.+\n)+'.*[Mm]orning.*'\nI\n(I .+\n)+' I .* cats?\.'\n"],
-    "explaining": [r"-\d\.\d+ \(\d+, \d+, \d+, \d+\)\n(.+\n)*猫.* cats\n(.+\n)*"],
-    "text": [r".*SKU 1204.*[ぁ-ん].*\n", r".*Aobamaru.* tomorrow\.\n", r"number .*“-5 °C”.*\n"],
-    "translating": [
-        r"I .*cats?\. Tom.*doctor\. -\d\.\d+ \[\]\n\['私は猫が好きです。', 'トムは医者です。'\]\n"
-        r"\[(['\"]I.* Tom.*?['\"](, )?){2}\]\n.*[Mm]orning.*\nThank.*\n"
-    ],
-    "vectors": [
-        r"\[1\. 1\.\] \[Neighbour\(word='man', score=0\.707.*\] \[Neighbour\(word='queen', score=0\.959\d+\)\]\n",
-        r"\[\[1 2 2 1\]\]\n\[\[1 4 5 6 3 7 5 6 2\]\] \['カエル が', 'が 飛ぶ', .* '犬 が', 'が 飛ぶ'\]\n",
-    ],
-}
+PAGES = [ROOT / "README.md", *sorted([*(ROOT / "docs").glob("*.md"), *(ROOT / "benchmarks").glob("*.md")])]
 # What a page's shell examples print, and what the files that they write hold.
 SHELL_RESULTS = {
     "documents": (
         "",
-        {"guide.ja.md": r"# .*[ぁ-ん一-龯]", "locales/ja/app.en.json": r'"title": "(?=.*[ぁ-ん]).*\{name\}'},
+        {"locales/ja/app.en.json": r'"title": "(?=.*[ぁ-ん]).*\{name\}'},
     ),
     "explaining": (r".*(weather|day).*\n", {"page.html": "今日は天気が良いです。"}),
     "speed": (r"(?s).*ja-en, 32 sentences.*p95 ms.*Best within p95 = 60000 ms: .*", {"report.json": '"measurements"'}),
     "training": (r"BLEU \d+\.\d\d .*ja-mecab.*\nchrF \d+\.\d\d .*\n", {"my-model/manifest.json": '"name": "my-model"'}),
-    "translating": (r'.*猫.*\n.*おはよう.*\n\{"text":"I .* cats?\.",.*"route":\["ja","en"\],"calibrated":true\}\n', {}),
     "vectors": (r"((japan|tokyo|france|paris|germany|berlin)\t-?[01]\.\d{4}\n){6}", {"capitals.png": "^.PNG"}),
 }
 
@@ -56,13 +41,23 @@ def shell(script, folder):
     return result.stdout
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
-def test_the_python_examples_run(page, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
+def test_the_python_examples_print_what_they_show(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "tests" / "cases" / "documents", "locales/en")
-    for block, expected in zip(blocks(page, "python"), PRINTED[page.stem], strict=True):
-        exec(block, {})
-        assert re.fullmatch(expected, capsys.readouterr().out)
+    examples = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert doctest.DocTestRunner(verbose=False).run(examples) == (0, len(examples.examples))
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "shell-session")], ids=lambda page: page.name)
+def test_the_commands_print_what_they_show(page, tmp_path):
+    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks(page, "shell-session"))):
+        assert shell(command, tmp_path) == shown
+
+
+def test_the_api_reference_has_todays_docstrings():
+    page = runpy.run_path(ROOT / "docs" / "write_api.py")["page"]()
+    assert (ROOT / "docs" / "api.md").read_text("utf-8") == page, "run python docs/write_api.py"
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
@@ -77,8 +72,7 @@ def test_the_tutorial_does_what_it_says(tmp_path):
 @pytest.fixture
 def readers_files(tmp_path):
     """What the examples suppose that a reader has."""
-    documents = shutil.copytree(ROOT / "tests" / "cases" / "documents", tmp_path / "locales" / "en")
-    shutil.copy(documents / "guide.en.md", tmp_path / "guide.md")
+    shutil.copytree(ROOT / "tests" / "cases" / "documents", tmp_path / "locales" / "en")
     for stem, seed in ("train", 0), ("test", 1):
         for language, lines in zip(("en", "ja"), zip(*toy_language.pairs(30, seed), strict=True), strict=True):
             (tmp_path / f"{stem}.{language}").write_text("\n".join(lines), "utf-8")
@@ -114,7 +108,7 @@ def test_the_readmes_first_command_prints_what_it_shows(tmp_path):
 @pytest.mark.hub
 def test_the_examples_of_importing_run(tmp_path, monkeypatch):
     monkeypatch.setenv("SOKUYAKU_MODELS", str(tmp_path / "models"))
-    script = "".join(blocks(ROOT / "docs" / "importing.md", "console")[1:]).replace("$ ", "")
+    script = "".join(blocks(ROOT / "docs" / "importing.md", "console")).replace("$ ", "")
     house, cats = shell(script, tmp_path).splitlines()
     assert "Haus" in house
     assert "Katzen" in cats
@@ -122,7 +116,8 @@ def test_the_examples_of_importing_run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    prose = re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists()
         if anchor:

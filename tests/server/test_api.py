@@ -1,6 +1,5 @@
 """LibreTranslate's protocol."""
 
-import json
 import re
 import shutil
 import subprocess
@@ -103,8 +102,8 @@ def test_the_published_npm_client(server, cats):
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
-def test_the_docs_example(server, cats):
+def test_the_docs_example(server):
     page = (Path(__file__).parents[2] / "docs" / "server.md").read_text("utf-8")
     command = re.search(r"^\$ (curl .*)", page, re.MULTILINE)[1].replace("http://127.0.0.1:5000/", server.url)
     assert server.url in command
-    assert json.loads(subprocess.check_output(command.split()))["translatedText"] == cats
+    assert f"\n{subprocess.check_output(command.split(), text=True)}\n```" in page
