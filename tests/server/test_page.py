@@ -118,6 +118,7 @@ def test_each_file_has_its_own_row_direction_and_messages(home, cats):
         "字幕.srt": f"1\n00:00:01,000 --> 00:00:02,000\n{CAT}\n",
         "<b>.exe": "x",
         "notes.txt": f"I like dogs and I like cats very much.\n\n{FOREIGN}",
+        "strings.csv": f"key,ja\ncat,{CAT}\n",
         "french.txt": "Je voudrais réserver une table pour deux personnes ce soir.",
     }
     dragged = home.evaluate_handle(
@@ -126,7 +127,13 @@ def test_each_file_has_its_own_row_direction_and_messages(home, cats):
     )
     home.dispatch_event("#input", "drop", {"dataTransfer": dragged})
     home.fill("#input", "Hello.")
-    expected = ["Japanese to English", "not supported", r"English to Japanese\.1 place to check", r"has no model\. Try"]
+    expected = [
+        "Japanese to English",
+        "not supported",
+        r"English to Japanese\.1 place to check",
+        "to English",
+        r"has no model\. Try",
+    ]
     expect(home.locator("#files > li")).to_have_text(list(map(re.compile, expected)))
     with home.expect_download() as download:
         home.click("#files a")

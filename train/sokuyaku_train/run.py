@@ -36,6 +36,7 @@ from sokuyaku_train.validating import Validator
 
 CURVE_NAME = "curve.png"
 _OWN_PAIRS = 1000
+_TUNED = ", then fine-tuned"
 
 
 def train(
@@ -197,7 +198,7 @@ class _Run:
         profile = msgspec.structs.replace(
             old,
             name=recipe.name,
-            origin=f"{old.origin}, then fine-tuned" if old.origin else "sokuyaku train",
+            origin=old.origin.removesuffix(_TUNED) + _TUNED if old.origin else "sokuyaku train",
             licence=recipe.licence or old.licence,
             credit=f"{old.credit} {recipe.credit}".strip(),
             max_source_tokens=max(old.max_source_tokens, int(common)),

@@ -49,7 +49,7 @@ class Row {
     });
   }
 
-  async translate(fields) {
+  async translate(fields, mayTurn = fields.source === "auto") {
     if (this.file.size > this.maxBytes) throw new Error(`It is over this server's limit of ${this.maxBytes / 1e6} MB.`);
     if (!this.file.size) throw new Error("It is empty.");
     const job = crypto.getRandomValues(new Uint32Array(4)).join("-"), bar = make("progress", { ariaLabel: `Translating ${this.file.name}` });
@@ -60,10 +60,11 @@ class Row {
     this.state.replaceChildren(bar);
     try {
       await this.finish(await translateFile({ ...fields, file: this.file, job }, this.stop.signal), fields);
-    } catch (error) { // it may be in the target's language already
-      const from = detectedIn(error.reply), other = from && this.choices.targetFor(from);
+    } catch (error) {
+      // It may be in the target's language already. A table then fails at its header, before anything is detected.
+      const other = mayTurn && error.reply && !error.needsKey && this.choices.targetFor(fields.target);
       if (!other) throw error;
-      await this.translate(this.choices.fields(other));
+      await this.translate(this.choices.fields(other), false).catch((second) => { throw detectedIn(error.reply) ? second : error; });
     } finally {
       clearInterval(polling);
     }
