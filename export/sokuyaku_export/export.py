@@ -139,6 +139,8 @@ def _write_proven(
 
 def _with_habits(bundle: Bundle, exercises: Sequence[Exercise]) -> Bundle:
     trial = Trial(bundle)
+    if not (exercises := trial.finishing(exercises)):
+        return bundle
     # Other precisions have no margin, so that they search exactly as transformers does.
     margin = measure_margin(trial, exercises) if bundle.manifest.precision == "int8" else None
     return amended(bundle, habits=measure_habits(trial, exercises), beam_margin=margin)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -83,6 +83,11 @@ class Trial:
     def decode(self, exercise: Exercise, **changes: Any) -> list[Hypothesis]:
         sources, limits, how = self.task(exercise)
         return [found[0] for found in search(self.model, sources, limits, replace(how, **changes))]
+
+    def finishing(self, exercises: Sequence[Exercise]) -> list[Exercise]:
+        """With only the sentences whose translations end. One that loops takes long, and shows nothing of the model."""
+        ends = ((one, [found.ended for found in self.decode(one)]) for one in exercises)
+        return [replace(one, sentences=list(compress(one.sentences, ended))) for one, ended in ends if any(ended)]
 
     def translate(self, exercise: Exercise, sentences: list[str]) -> list[str]:
         return [self.tokenizer.decode(found.tokens) for found in self.decode(replace(exercise, sentences=sentences))]
