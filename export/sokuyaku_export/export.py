@@ -127,11 +127,12 @@ def _write_proven(
             ways = tune(checkpoint, partial(write_bundle, folder=folder, precision=precision, scales=None), sample)
         for way in ways:
             bundle = write_bundle(way.checkpoint, folder, precision, way.scales)
-            agreement = msgspec.structs.replace(compare(bundle, exercises, expected), given_up=way.given_up)
+            found = read(bundle, exercises, expected)
+            agreement = msgspec.structs.replace(compare(exercises, expected, found), given_up=way.given_up)
             if is_faithful(agreement):
                 return amended(bundle, agreement=agreement, scores=way.scores)
         given_up = *ways[-1].given_up, precision
-        agreement = msgspec.structs.replace(compare(exact, exercises, expected), given_up=given_up)
+        agreement = msgspec.structs.replace(compare(exercises, expected, expected), given_up=given_up)
     for name in exact.manifest.files:
         (exact.folder / name).replace(folder / name)
     return amended(Bundle(folder, exact.manifest), agreement=agreement)

@@ -38,8 +38,8 @@ def read(bundle: Bundle, exercises: Sequence[Exercise], leading: Sequence[Readin
     return readings
 
 
-def compare(bundle: Bundle, exercises: Sequence[Exercise], exact: Sequence[Reading]) -> Agreement:
-    pairs = [list(zip(*both, strict=True)) for both in zip(exact, read(bundle, exercises, exact), strict=True)]
+def compare(exercises: Sequence[Exercise], exact: Sequence[Reading], following: Sequence[Reading]) -> Agreement:
+    pairs = [list(zip(*both, strict=True)) for both in zip(exact, following, strict=True)]
     same = [[expected[1][0] == found[1][0] for expected, found in steps] for steps in pairs]
     steps = [step for sentence in pairs for step in sentence]
     return Agreement(

@@ -37,7 +37,7 @@ class Stepper:
             try:
                 buffers = self.spares[slots, candidates].pop()
             except IndexError:
-                buffers = _Buffers(self, slots, _KEPT_POSITIONS, candidates, reusable=True)
+                buffers = _Buffers(self, slots, _KEPT_POSITIONS, candidates)
         buffers.source_lengths[: len(sources)] = self.encode(sources, buffers.memory)
         return CachedDecoding(self, buffers, len(sources))
 
@@ -96,9 +96,9 @@ def allocate(states: States, slots: int, positions: int) -> Array:
 class _Buffers:
     """All that the step reads and writes. Each hypothesis has a slot: one row of every array."""
 
-    def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int, reusable: bool = False) -> None:
+    def __init__(self, stepper: Stepper, slots: int, positions: int, candidates: int) -> None:
         self._step, self._states = stepper.step, (stepper.memory, stepper.cache)
-        self.reusable = reusable  # by any later search
+        self.reusable = slots in stepper.kept_slots and positions == _KEPT_POSITIONS
         self.memory = allocate(stepper.memory, slots, positions)
         # Room for most translations. The few that outgrow it do so when the batch has thinned.
         self.cache = allocate(stepper.cache, slots, positions * 5 // 4 + 8)
