@@ -15,9 +15,9 @@ from sacrebleu.metrics.chrf import CHRF
 from sokuyaku import Translator
 from sokuyaku.bench.tables import format_table
 from sokuyaku.io.files import read_aligned
+from sokuyaku.languages.formality import FORMALITIES, formality_of
 from sokuyaku.scoring import bleu, chrf
 from sokuyaku_train.calibrating import BAD_CHRF, GOOD_CHRF
-from sokuyaku_train.formality import FORMALITIES, formality_of
 
 # Each test set's formality, its measure, and the targets into English and Japanese.
 TESTS = {

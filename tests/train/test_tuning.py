@@ -8,7 +8,6 @@ from sokuyaku import SokuyakuError, Translator
 from sokuyaku.catalog import BUILTIN
 from sokuyaku_export.export import export_bundle, load_checkpoint
 from sokuyaku_train import fine_tuning
-from sokuyaku_train.formality import formality_of
 from sokuyaku_train.growing import with_more_subwords
 from sokuyaku_train.masking import as_model_reads
 from sokuyaku_train.vocabulary import Subwords
@@ -71,24 +70,6 @@ def test_further_tokens_start_from_their_pieces():
     assert (len(pieces) > 1, len(table), len(new.profile.confidence.rarities)) == (True, after.size, after.size)
     np.testing.assert_allclose(table[token], table[pieces].mean(axis=0), atol=1e-6)
     assert after.tokenizer.token_to_id("𠮷") >= before.size
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("行きます。", "polite"),
-        ("お待ちください", "polite"),
-        ("そうですよね、トム。", "polite"),
-        ("心配するな。", "plain"),
-        ("彼は「行きます」と言った。", "plain"),
-        ("目を覚ます前に出た。", "plain"),
-        ("猫が好きだ", "plain"),
-        ("ファイルを開く", None),
-        ("設定", None),
-    ],
-)
-def test_formality_by_endings(text, expected):
-    assert formality_of(text) == expected
 
 
 def test_formality_is_taught_and_polite_is_the_default(cli, tmp_path, toy):

@@ -16,11 +16,11 @@ from sacrebleu.metrics.chrf import CHRF
 from sokuyaku import Translator
 from sokuyaku.bundle import Confidence
 from sokuyaku.documents.pairs import Languages, Pair
+from sokuyaku.languages.formality import formality_of
 from sokuyaku.options import Options
 from sokuyaku.pipeline.confidence import evidence_of
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import export_bundle
-from sokuyaku_train.formality import formality_of
 
 BAD_CHRF, GOOD_CHRF = 25, 60
 _FALSE_ALARMS = 0.035  # among each corpus's good translations

@@ -10,10 +10,10 @@ import torch
 from sokuyaku import Translator
 from sokuyaku.bundle import JsonVocabulary, Profile
 from sokuyaku.documents.pairs import Languages, Pair
+from sokuyaku.languages.formality import formality_of
 from sokuyaku.languages.morphemes import mark_morphemes
 from sokuyaku.tokenizer import Direction, load_tokenizer
 from sokuyaku_train.examples import Example
-from sokuyaku_train.formality import formality_of
 from sokuyaku_train.vocabulary import Subwords
 
 _UNASKED = 0.25  # the share of examples that leave the formality to the model

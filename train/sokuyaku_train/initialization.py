@@ -12,6 +12,7 @@ from sokuyaku.bundle import JsonVocabulary, Markers, Profile
 from sokuyaku.catalog import model_folder
 from sokuyaku.documents.pairs import Pair
 from sokuyaku.errors import TrainingError
+from sokuyaku.languages.formality import FORMALITIES
 from sokuyaku.languages.morphemes import mark_morphemes
 from sokuyaku.languages.scripts import is_unspaced_text, letters_of_script
 from sokuyaku.vectors import Vectors
@@ -19,7 +20,6 @@ from sokuyaku.vectors.folder import Matrix
 from sokuyaku_export.architecture import Architecture
 from sokuyaku_export.checkpoint import Checkpoint
 from sokuyaku_export.export import load_checkpoint
-from sokuyaku_train.formality import FORMALITIES
 from sokuyaku_train.growing import with_controls
 from sokuyaku_train.models import new_model, weights_of
 from sokuyaku_train.recipe import Recipe

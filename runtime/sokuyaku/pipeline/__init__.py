@@ -123,13 +123,18 @@ class Pipeline:
         if call.on_draft and len(parts) == 1 and not self._onward:
             search = replace(search, on_draft=partial(self._draft, parts[0], call.on_draft))
         wanted = 1 if self._onward else options.alternatives + 1
-        reranker = Reranker(self.tokenizer, self._languages, self._capitals, search.length_penalty, wanted)
+        formality = self._formality(options)
+        reranker = Reranker(self.tokenizer, self._languages, self._capitals, search.length_penalty, wanted, formality)
         decoder = Decoder(workers, self._direction(options), self._segmenter, reranker, search)
         decoded = map(self._judged, decoder.translate(parts, in_shares(call.progress, len(layouts), len(parts))))
         return workers, [[next(decoded) if part.ids else _without_model(part) for part in one.parts] for one in layouts]
 
+    def _formality(self, options: Options) -> str:
+        asked = options.formality or ("auto" if options.raw else "polite")
+        return asked if asked in self._directions else "auto"
+
     def _direction(self, options: Options) -> Direction:
-        return self._directions.get(options.formality or ("auto" if options.raw else "polite"), self.direction)
+        return self._directions[self._formality(options)]
 
     def _judged(self, result: Translated) -> Translated:
         confidence = self._profile.confidence

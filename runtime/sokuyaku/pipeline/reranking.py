@@ -7,6 +7,7 @@ from sokuyaku.checks.copies import mend_copy
 from sokuyaku.checks.faults import UNUSABLE, Fault, cost, find_faults
 from sokuyaku.engine.search import Hypothesis, normalise
 from sokuyaku.languages import Language
+from sokuyaku.languages.formality import formality_of
 from sokuyaku.languages.punctuation import LINE_ENDS
 from sokuyaku.patterns import deferred
 from sokuyaku.pipeline.unwritable import MissingCapitals
@@ -17,6 +18,7 @@ from sokuyaku.tokenizer import Tokenizer
 # Half of a character, an unknown token, a line end that would shift every later line, or a mark of our own.
 _BROKEN = deferred(f"[\ufffd⁇{LINE_ENDS}\x00-\x08\x0e-\x1f\ufffb-\uffff\U000f0000-\U0010ffff]|<unk>")
 _DIGIT = deferred(r"\d")
+_WRONG_FORMALITY = 2  # in nats, like the cost of a fault, though it is no cause for a warning
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Reranker:
     capitals: MissingCapitals
     length_penalty: float
     wanted: int  # choices a part
+    formality: str
 
     def rank(self, part: Part, hypotheses: Sequence[Hypothesis]) -> list[Choice]:
         """The best, and the next with no worse faults. If none is usable, the model's first, to say why."""
@@ -33,7 +36,7 @@ class Reranker:
         sound = 0
         for hypothesis in hypotheses:
             choice = self._checked(part, hypothesis)
-            sound += choices.setdefault(choice.text, choice) is choice and not choice.faults
+            sound += choices.setdefault(choice.text, choice) is choice and not self._cost(choice)
             if sound == self.wanted:
                 break
         if len(choices) < 2:
@@ -42,7 +45,11 @@ class Reranker:
         return [best, *(other for other in others if UNUSABLE > cost(other.faults) <= cost(best.faults))][: self.wanted]
 
     def merit(self, choice: Choice) -> float:
-        return normalise(choice.log_probability - cost(choice.faults), choice.length, self.length_penalty)
+        return normalise(choice.log_probability - self._cost(choice), choice.length, self.length_penalty)
+
+    def _cost(self, choice: Choice) -> float:
+        slips = self.formality != "auto" and formality_of(choice.text) not in (None, self.formality)
+        return cost(choice.faults) + slips * _WRONG_FORMALITY
 
     def _checked(self, part: Part, found: Hypothesis) -> Choice:
         source, tokens = part.source, found.tokens

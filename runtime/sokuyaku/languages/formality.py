@@ -1,18 +1,18 @@
-"""Tells polite Japanese from plain by its endings, so that a model can be taught to write either on request."""
+"""Tells polite Japanese from plain by its endings, so that a model can be taught either, and held to it."""
 
-import regex
+from sokuyaku.patterns import deferred
 
 FORMALITIES = {"ja": ("polite", "plain")}
 
-_QUOTED = regex.compile(r"[「『（(][^「」『』（）()]*[」』）)](?=.*\p{L})")
-_POLITE = regex.compile(
+_QUOTED = deferred(r"[「『（(][^「」『』（）()]*[」』）)](?=.*[^\W\d_])")
+_POLITE = deferred(
     r"(?:です|でした|でしょう?|ます|ました|ません|ましょう?|ませ|(?:くだ|下)さい|ごめんなさい|おやすみなさい)"
-    r"(?:[かがねよわのしな]|けど|けれども?|から|ので|っけ)*(?:[^\p{L}\p{N}]|$)"
+    r"(?:[かがねよわのしな]|けど|けれども?|から|ので|っけ)*(?:[\W_]|$)"
 )
-_ANY_REGISTER = regex.compile(r"(?:^|\W)(?:はい|いいえ|こんにちは|こんばんは|さようなら)\W*$|ようこそ\W*$")
-_STOPPED = regex.compile(r"[。！？!?]\W*$|[」…]$")
+_ANY_REGISTER = deferred(r"(?:^|\W)(?:はい|いいえ|こんにちは|こんばんは|さようなら)\W*$|ようこそ\W*$")
+_STOPPED = deferred(r"[。！？!?]\W*$|[」…]$")
 # Without a stop, a clause needs a subject or a sentence's ending to be more than a label.
-_CLAUSE = regex.compile(r"[はが].*[うくぐすつぬぶむるいた]$|.{4}[だよねかのわ]$")
+_CLAUSE = deferred(r"[はが].*[うくぐすつぬぶむるいた]$|.{4}[だよねかのわ]$")
 
 
 def formality_of(text: str) -> str | None:
