@@ -28,14 +28,18 @@ def output_table(weights: Container[str]) -> str:
     return next(name for name in ("output.weight", "target_embedding.weight", "embedding.weight") if name in weights)
 
 
+def _is_turned(name: str) -> bool:
+    return ".layers." in name
+
+
 def _turned(name: str, tensor: NDArray[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(tensor.T if ".layers." in name else tensor)
+    return np.ascontiguousarray(tensor.T if _is_turned(name) else tensor)
 
 
 def turn_in_place(weights: Weights) -> None:
     """Lay the matrices out in memory as the file has them, one at a time, so that writing it copies none."""
     for name, tensor in weights.items():
-        if ".layers." in name and tensor.ndim == 2:
+        if _is_turned(name) and tensor.ndim == 2:
             # Unlike the heap's memory, a mapping goes back to the system when it is freed.
             weights[name] = turned = np.ndarray(tensor.shape, tensor.dtype, mmap.mmap(-1, tensor.nbytes), order="F")
             for strip, source in zip(chunks(turned, 64), chunks(tensor, 64), strict=True):  # which stay in the cache
@@ -109,7 +113,7 @@ def lazy_weights(path: Path) -> LazyWeights:
     def fetch(name: str) -> Tensor:
         with safetensors.safe_open(path, "numpy", backend="pread") as file:
             tensor: Tensor = file.get_tensor(name)
-        return tensor.T if ".layers." in name else tensor
+        return tensor.T if _is_turned(name) else tensor
 
     with safetensors.safe_open(path, "numpy", backend="pread") as file:
         return LazyWeights(file.keys(), fetch)

@@ -68,7 +68,8 @@ class Engine:
         graphs = manifest.half if device == "cuda" and manifest.half else manifest.portable
         self._portable = PortableStepper(self.bundle, graphs, self._threads, device)
         if device == "cuda":
-            self.room = max(_ROOM, gpu.room(graphs, gpu.memory_bytes()))
+            hypotheses, tokens = gpu.room(graphs, gpu.memory_bytes())
+            self.room = max(_ROOM[0], hypotheses), max(_ROOM[1], tokens)
 
     def workers(self, sentences: int, cores: int | None = None) -> "Workers":
         """Threads share one batch when there is little work, else each takes its own."""
