@@ -15,18 +15,18 @@ Pair = tuple[str, str]
 
 # How many pairs of each corpus a run on a CPU takes. Dictionaries list common words first, so theirs are the first.
 KINDS = {
-    "everyday": {"../tatoeba": 230_000},
-    "history": {"../kyoto": 50_000},
-    "fiction": {"scp": 260_000},
+    "everyday": {"../tatoeba": 175_000},
+    "history": {"../kyoto": 8000},
+    "fiction": {"scp": 45_000},
     "talk": {"ami_meetings": 3000, "tufs": 3000, "jec_basic": 6000, "mintaka": 2000, "open_guides": 2000,
              "storybooks": 400, "gnome_help": 1300},
-    "general": {"jmmlu": 27_000, "cataclysm": 35_000, "optech": 7000, "tech_books": 10_000, "elona": 2500},
-    "interfaces": {"ui_apache": 52_000, "ui_mit_bsd": 26_000, "ui_permissive": 16_000, "ui_home_assistant": 24_000,
+    "general": {"jmmlu": 11_000, "cataclysm": 8000, "optech": 2000, "tech_books": 3000, "elona": 1000},
+    "interfaces": {"ui_apache": 52_000, "ui_mit_bsd": 26_000, "ui_permissive": 16_000, "ui_home_assistant": 14_000,
                    "ui_japanese_first": 8000},
-    "manuals": {"mdn": 22_000, "python_docs": 8000, "php": 7000, "web_frameworks": 6000, "tensorflow": 4000,
-                "django_docs": 4000, "docker": 2000, "keycloak": 2500, "kubernetes": 1500, "owasp": 2500},
-    "words": {"dict_edict": 80_000, "dict_en_ja": 50_000, "wiki_titles": 80_000, "cldr_names": 8400,
-              "dict_names": 15_000},
+    "manuals": {"mdn": 6000, "python_docs": 1500, "php": 1000, "web_frameworks": 1000, "tensorflow": 600,
+                "django_docs": 600, "docker": 300, "keycloak": 400, "kubernetes": 300, "owasp": 400},
+    "words": {"dict_edict": 35_000, "dict_en_ja": 25_000, "wiki_titles": 22_000, "cldr_names": 3000,
+              "dict_names": 4000},
 }  # fmt: skip
 
 _WIDE = re.compile("[０-９Ａ-Ｚａ-ｚ％]+|(?<=[０-９])[，．：](?=[０-９])")
@@ -100,6 +100,21 @@ def is_sound(pair: Pair) -> bool:
     return not differ and not any(map(_CODE.search, pair)) and len(pair[1]) <= 300
 
 
+def written() -> Iterator[Pair]:
+    """This project's own pairs, for the kinds of text that no open corpus has."""
+    for path in sorted(Path(__file__).with_name("written").glob("*.tsv")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            ja, en = line.split("\t")
+            yield tidy((ja, en))
+
+
+def save(pairs: list[Pair], folder: Path, kind: str) -> None:
+    for side, language in enumerate(["ja", "en"]):
+        with lzma.open(folder / f"{kind}.{language}.xz", "wt", encoding="utf-8", preset=1) as output:
+            output.writelines(pair[side] + "\n" for pair in pairs)
+    print(f"{kind}: {len(pairs):,} pairs")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", type=Path)
@@ -129,10 +144,8 @@ def main() -> None:
                     kept.append(cleaned)
                 if len(kept) == limit:
                     break
-        for side, language in enumerate(["ja", "en"]):
-            with lzma.open(arguments.mix / f"{kind}.{language}.xz", "wt", encoding="utf-8", preset=1) as output:
-                output.writelines(pair[side] + "\n" for pair in kept)
-        print(f"{kind}: {len(kept):,} pairs")
+        save(kept, arguments.mix, kind)
+    save(list(written()), arguments.mix, "written")
 
 
 if __name__ == "__main__":
