@@ -15,12 +15,12 @@ Pair = tuple[str, str]
 
 # How many pairs of each corpus a run on a CPU takes. Dictionaries list common words first, so theirs are the first.
 KINDS = {
-    "everyday": {"../tatoeba": 175_000},
-    "history": {"../kyoto": 8000},
-    "fiction": {"scp": 45_000},
+    "everyday": {"../tatoeba": 230_000},
+    "history": {"../kyoto": 18_000},
+    "fiction": {"scp": 120_000},
     "talk": {"ami_meetings": 3000, "tufs": 3000, "jec_basic": 6000, "mintaka": 2000, "open_guides": 2000,
              "storybooks": 400, "gnome_help": 1300},
-    "general": {"jmmlu": 11_000, "cataclysm": 8000, "optech": 2000, "tech_books": 3000, "elona": 1000},
+    "general": {"jmmlu": 22_000, "cataclysm": 14_000, "optech": 2000, "tech_books": 3000, "elona": 1000},
     "interfaces": {"ui_apache": 52_000, "ui_mit_bsd": 26_000, "ui_permissive": 16_000, "ui_home_assistant": 14_000,
                    "ui_japanese_first": 8000},
     "manuals": {"mdn": 6000, "python_docs": 1500, "php": 1000, "web_frameworks": 1000, "tensorflow": 600,

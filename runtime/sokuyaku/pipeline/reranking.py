@@ -7,7 +7,7 @@ from sokuyaku.checks.copies import mend_copy
 from sokuyaku.checks.faults import UNUSABLE, Fault, cost, find_faults
 from sokuyaku.engine.search import Hypothesis, normalise
 from sokuyaku.languages import Language
-from sokuyaku.languages.formality import formality_of
+from sokuyaku.languages.formality import breaks_formality
 from sokuyaku.languages.punctuation import LINE_ENDS
 from sokuyaku.patterns import deferred
 from sokuyaku.pipeline.unwritable import MissingCapitals
@@ -48,7 +48,7 @@ class Reranker:
         return normalise(choice.log_probability - self._cost(choice), choice.length, self.length_penalty)
 
     def _cost(self, choice: Choice) -> float:
-        slips = self.formality != "auto" and formality_of(choice.text) not in (None, self.formality)
+        slips = self.formality != "auto" and breaks_formality(choice.text, self.formality)
         return cost(choice.faults) + slips * _WRONG_FORMALITY
 
     def _checked(self, part: Part, found: Hypothesis) -> Choice:
