@@ -104,6 +104,7 @@ def test_the_published_npm_client(server, cats):
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
 def test_the_docs_example(server):
     page = (Path(__file__).parents[2] / "docs" / "server.md").read_text("utf-8")
-    command = re.search(r"^\$ (curl .*)", page, re.MULTILINE)[1].replace("http://127.0.0.1:5000/", server.url)
+    command, shown = re.search(r"^\$ (curl .*)\n(.+)\n```", page, re.MULTILINE).groups()
+    command = command.replace("http://127.0.0.1:5000/", server.url)
     assert server.url in command
-    assert f"\n{subprocess.check_output(command.split(), text=True)}\n```" in page
+    assert subprocess.check_output(command.split(), text=True) == shown
